@@ -1,0 +1,113 @@
+"""Agreement, aggregation and model evaluation for labels that people disagree on."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from splitvote._version import __version__ as __version__
+
+# Names load on first use, so that `splitvote --help` never waits for NumPy.
+_HOMES = {
+    "Accumulator": "evaluation.accumulator",
+    "Aggregation": "aggregation.result",
+    "Agreement": "agreement.result",
+    "AnnotatorModel": "aggregation.annotator_model",
+    "Audit": "quality.result",
+    "BiasedAnnotatorStudy": "simulation.biased_annotator",
+    "Evaluation": "comparison.result",
+    "IndicatorMatrix": "evaluation.indicator_matrix",
+    "InputError": "core.errors",
+    "JudgeAssessment": "comparison.judge_result",
+    "Note": "core.notes",
+    "Plan": "planning.result",
+    "Predictions": "core.predictions",
+    "Report": "reporting.report",
+    "SimulatedCrowd": "simulation.result",
+    "SoftLabels": "core.soft_labels",
+    "Sweep": "planning.sweep",
+    "Table": "core.tables",
+    "Votes": "core.votes",
+    "aggregate": "aggregation.run",
+    "assess_judge": "comparison.judges",
+    "audit": "quality.audit",
+    "compare_aggregators": "comparison.aggregators",
+    "diagnose": "evaluation.diagnosis",
+    "evaluate": "comparison.evaluate",
+    "fold_aggregate": "evaluation.folds",
+    "get_measure": "evaluation.binary_measures",
+    "hamacher": "evaluation.tnorms",
+    "list_measures": "evaluation.binary_measures",
+    "make_scorer": "integrations.scorers",
+    "marginal_defect": "evaluation.tnorms",
+    "measure_agreement": "agreement.measure",
+    "plan": "planning.plan",
+    "read_predictions": "io.predictions",
+    "read_votes": "io.votes",
+    "register_measure": "evaluation.binary_measures",
+    "report": "reporting.report",
+    "simulate_biased_annotator": "simulation.biased_annotator",
+    "simulate_crowd": "simulation.crowd",
+    "soft_cells": "evaluation.tnorms",
+    "sweep": "planning.sweep",
+    "write_votes": "io.convert",
+}
+_MODULES = ("datasets", "integrations", "plots")
+
+__all__ = sorted(_HOMES)
+
+if TYPE_CHECKING:
+    from splitvote.aggregation.annotator_model import AnnotatorModel as AnnotatorModel
+    from splitvote.aggregation.result import Aggregation as Aggregation
+    from splitvote.aggregation.run import aggregate as aggregate
+    from splitvote.agreement.measure import measure_agreement as measure_agreement
+    from splitvote.agreement.result import Agreement as Agreement
+    from splitvote.comparison.aggregators import compare_aggregators as compare_aggregators
+    from splitvote.comparison.evaluate import evaluate as evaluate
+    from splitvote.comparison.judge_result import JudgeAssessment as JudgeAssessment
+    from splitvote.comparison.judges import assess_judge as assess_judge
+    from splitvote.comparison.result import Evaluation as Evaluation
+    from splitvote.core.errors import InputError as InputError
+    from splitvote.core.notes import Note as Note
+    from splitvote.core.predictions import Predictions as Predictions
+    from splitvote.core.soft_labels import SoftLabels as SoftLabels
+    from splitvote.core.tables import Table as Table
+    from splitvote.core.votes import Votes as Votes
+    from splitvote.evaluation.accumulator import Accumulator as Accumulator
+    from splitvote.evaluation.binary_measures import get_measure as get_measure
+    from splitvote.evaluation.binary_measures import list_measures as list_measures
+    from splitvote.evaluation.binary_measures import register_measure as register_measure
+    from splitvote.evaluation.diagnosis import diagnose as diagnose
+    from splitvote.evaluation.folds import fold_aggregate as fold_aggregate
+    from splitvote.evaluation.indicator_matrix import IndicatorMatrix as IndicatorMatrix
+    from splitvote.evaluation.tnorms import hamacher as hamacher
+    from splitvote.evaluation.tnorms import marginal_defect as marginal_defect
+    from splitvote.evaluation.tnorms import soft_cells as soft_cells
+    from splitvote.integrations.scorers import make_scorer as make_scorer
+    from splitvote.io.convert import write_votes as write_votes
+    from splitvote.io.predictions import read_predictions as read_predictions
+    from splitvote.io.votes import read_votes as read_votes
+    from splitvote.planning.plan import plan as plan
+    from splitvote.planning.result import Plan as Plan
+    from splitvote.planning.sweep import Sweep as Sweep
+    from splitvote.planning.sweep import sweep as sweep
+    from splitvote.quality.audit import audit as audit
+    from splitvote.quality.result import Audit as Audit
+    from splitvote.reporting.report import Report as Report
+    from splitvote.reporting.report import report as report
+    from splitvote.simulation.biased_annotator import BiasedAnnotatorStudy as BiasedAnnotatorStudy
+    from splitvote.simulation.biased_annotator import (
+        simulate_biased_annotator as simulate_biased_annotator,
+    )
+    from splitvote.simulation.crowd import simulate_crowd as simulate_crowd
+    from splitvote.simulation.result import SimulatedCrowd as SimulatedCrowd
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return import_module(f"splitvote.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'splitvote' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"splitvote.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted([*_HOMES, *_MODULES, "__version__"])

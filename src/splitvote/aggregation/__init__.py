@@ -1,0 +1,1 @@
+"""Votes into labels: a model family a file."""

@@ -1,0 +1,1 @@
+"""Scores with intervals, verdicts and judge tests."""

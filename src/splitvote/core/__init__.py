@@ -1,0 +1,1 @@
+"""Votes, soft labels, predictions and the small parts that every other package shares."""

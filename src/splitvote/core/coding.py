@@ -1,0 +1,117 @@
+"""Columns as integer codes into their distinct values."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from splitvote.core.arrays import as_array, object_array
+from splitvote.core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column whose row ``i`` is ``distinct[codes[i]]``, or missing where the code is −1.
+
+    ``from_text`` marks a column of a text file, where ``7`` may be read as a number.
+    """
+
+    distinct: np.ndarray
+    codes: np.ndarray
+    from_text: bool = False
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+
+def recode(codes: np.ndarray, new_codes: np.ndarray) -> np.ndarray:
+    """Map each code to ``new_codes[code]``, and −1 to −1."""
+    return np.append(new_codes, -1).astype(np.int32)[codes]
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a value is None, NaN, or one of pandas' own missing values."""
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def factorize(values: Any, what: str) -> Coded:
+    """Code a list, an array, a tensor or a series. A list in a cell becomes a tuple."""
+    if isinstance(values, Coded):
+        return values
+    library = type(values).__module__.partition(".")[0]
+    if library == "pyarrow":
+        values = values.to_numpy(zero_copy_only=False)
+    elif library == "polars":
+        if values.dtype.base_type().__name__ in ("String", "Categorical", "Enum"):
+            return _factorize_polars(values)
+        exact = values.dtype.is_numeric() and not values.null_count()
+        values = values.to_numpy() if exact else values.to_list()
+    elif library == "pandas" and not (
+        isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
+    ):
+        try:
+            codes, distinct = values.factorize()
+            inner = factorize(distinct.tolist(), what)
+            return Coded(inner.distinct, recode(codes, inner.codes))
+        except TypeError:  # Lists in the cells cannot be hashed.
+            values = values.tolist()
+    if isinstance(values, list | tuple):
+        return _factorize_objects(values, what)
+    array = as_array(values, what)
+    if array.ndim != 1:
+        raise InputError(f"{what} has the shape {array.shape}. Give one value for each row.")
+    if array.dtype.kind in "biuf":
+        return _factorize_numbers(array)
+    if array.dtype.kind in "SM":
+        array = array.astype(str)
+    return _factorize_objects(array.tolist(), what)
+
+
+def _factorize_polars(series: Any) -> Coded:
+    import polars as pl
+
+    text = series.cast(pl.String)
+    distinct = text.drop_nulls().unique().sort()
+    codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
+    return Coded(object_array(distinct.to_list()), codes.to_numpy())
+
+
+def _factorize_numbers(array: np.ndarray) -> Coded:
+    if array.dtype.kind in "iu" and len(array):
+        low, high = int(array.min()), int(array.max())
+        if high - low < 4 * len(array) + 1024 and high < 2**63:
+            # A look-up table over the range is several times faster than a sort.
+            offsets = array.astype(np.int64, copy=False)
+            offsets = offsets - low if low else offsets
+            seen = np.zeros(high - low + 1, dtype=bool)
+            seen[offsets] = True
+            ranks = np.cumsum(seen, dtype=np.int32) - 1
+            codes = offsets.astype(np.int32) if seen.all() else ranks[offsets]
+            return Coded(np.flatnonzero(seen) + low, codes)
+    distinct, inverse = np.unique(array, return_inverse=True)
+    if array.dtype.kind == "f" and len(distinct) and np.isnan(distinct[-1]):
+        distinct, inverse = distinct[:-1], np.where(inverse == len(distinct) - 1, -1, inverse)
+    return Coded(distinct, inverse.astype(np.int32))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple | set | frozenset):
+        return tuple(_plain(member) for member in value)
+    return value
+
+
+def _factorize_objects(values: Any, what: str) -> Coded:
+    if not {type(value) for value in values} <= {str, int, float, bool, type(None)}:
+        values = [_plain(value) for value in values]
+    try:
+        distinct = [value for value in dict.fromkeys(values) if not is_missing(value)]
+    except TypeError as error:
+        raise InputError(f"{what} must hold text or numbers, but has an {error}.") from None
+    code_of = {value: code for code, value in enumerate(distinct)}.get
+    codes = np.array([code_of(value, -1) for value in values], dtype=np.int32)
+    return Coded(object_array(distinct), codes)

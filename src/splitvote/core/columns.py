@@ -1,0 +1,65 @@
+"""The usual names of the item, annotator and label columns."""
+
+import re
+from collections.abc import Sequence
+
+from splitvote.core.errors import InputError, listed, shown
+
+_ITEM = ("item", "task", "example", "sample", "instance", "unit", "question", "document", "doc")
+_ANNOTATOR = ("annotator", "worker", "rater", "coder", "labeler", "labeller", "judge", "reviewer")
+
+
+def _with_ids(names: Sequence[str]) -> list[tuple[str, ...]]:
+    return [tier for name in names for tier in ((name + "id",), (name,))]
+
+
+# For each role, groups of names, best first. Two columns in one group are ambiguous.
+USUAL_NAMES: dict[str, list[tuple[str, ...]]] = {
+    "item": [*_with_ids(_ITEM), ("id",), ("uid",), *_with_ids(("image", "subject", "file"))],
+    "annotator": _with_ids((*_ANNOTATOR, "user", "participant", "contributor")),
+    "label": [
+        ("label", "labels"),
+        ("answer", "rating", "vote", "annotation", "response", "choice", "judgment", "judgement"),
+        ("class", "category", "score", "value"),
+    ],
+}
+
+
+def plain_name(column: object) -> str:
+    """A header without case, spaces or punctuation: ``Worker ID`` is ``workerid``."""
+    return re.sub(r"[\W_]+", "", str(column).casefold())
+
+
+def find_column(role: str, columns: Sequence[str], given: str | None, source: str) -> str | None:
+    """The column that plays ``role``: the one ``given``, or else one with a usual name."""
+    if given is not None:
+        if given in columns:
+            return given
+        alike = [name for name in columns if plain_name(name) == plain_name(given)]
+        if len(alike) == 1:
+            return alike[0]
+        raise InputError(
+            f"{source} has no column {shown(given)}. "
+            f"Set --{role}-column to one of {listed(columns, 30)}."
+        )
+    for group in USUAL_NAMES[role]:
+        found = [name for name in columns if plain_name(name) in group]
+        if len(found) > 1:
+            raise InputError(
+                f"{source}: the columns {listed(found)} could each hold the {role}. "
+                f"Choose with --{role}-column."
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def require_column(role: str, columns: Sequence[str], given: str | None, source: str) -> str:
+    """Like :func:`find_column`, for a column that must be there."""
+    found = find_column(role, columns, given, source)
+    if found is None:
+        raise InputError(
+            f"{source}: no column is named as the {role}'s. "
+            f"Set --{role}-column to one of {listed(columns, 30)}."
+        )
+    return found

@@ -1,0 +1,106 @@
+"""Ids of items and annotators: their order, their codes and joins between them."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from splitvote.core.arrays import object_array, read_only
+from splitvote.core.coding import factorize, recode
+from splitvote.core.errors import InputError
+
+# Names the place of a row for a message, such as "votes.csv, line 12".
+Place = Callable[[int], str]
+
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_DECIMAL = re.compile(r"[+-]?[0-9]{1,300}(\.[0-9]+)?")
+
+
+def row_place(source: str) -> Place:
+    """Name rows by their position, counted from 0 as Python does."""
+    return lambda row: f"{source}, row {row}"
+
+
+def id_text(value: Any) -> str:
+    """Spell an id. Frames turn whole numbers into floats, so 7.0 is ``7``."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def as_integers(ids: np.ndarray) -> np.ndarray | None:
+    """The ids as integers, if each is spelt as an integer is: ``7``, but not ``007``."""
+    if ids.dtype.kind == "i":
+        return ids
+    if all(_PLAIN_INTEGER.fullmatch(id_text(each)) for each in ids):
+        return np.array([int(each) for each in ids], dtype=np.int64)
+    return None
+
+
+def _text_order(texts: list[str]) -> list[int]:
+    """Numbers by value, then text by code point."""
+    order = sorted(range(len(texts)), key=texts.__getitem__)
+    numbers = [at for at in order if _DECIMAL.fullmatch(texts[at])]
+    numbers.sort(key=lambda at: float(texts[at]) if "." in texts[at] else int(texts[at]))
+    numeric = set(numbers)
+    return numbers + [at for at in order if at not in numeric] if numbers else order
+
+
+def _sort_ids(distinct: np.ndarray, from_text: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted ids, as int64 or as text, and each given value's code. Blank text gets −1."""
+    integers = None
+    if from_text or distinct.dtype != object or not any(isinstance(x, str) for x in distinct):
+        integers = as_integers(distinct)
+    if integers is not None:
+        if (integers[1:] > integers[:-1]).all():
+            return integers.astype(np.int64, copy=False), np.arange(len(integers))
+        return np.unique(integers.astype(np.int64), return_inverse=True)
+    given = [id_text(each) for each in distinct.tolist()]
+    texts = [text for text in dict.fromkeys(given) if text.strip()]
+    ids = [texts[at] for at in _text_order(texts)]
+    code_of = {text: code for code, text in enumerate(ids)}
+    return object_array(ids), np.array([code_of.get(text, -1) for text in given], dtype=np.int64)
+
+
+def encode_ids(values: Any, kind: str, place: Place) -> tuple[np.ndarray, np.ndarray]:
+    """Return a column's distinct ids, sorted, and each row's code into them."""
+    column = factorize(values, f"The {kind} ids")
+    ids, new_codes = _sort_ids(column.distinct, column.from_text)
+    unchanged = np.array_equal(new_codes, np.arange(len(new_codes)))
+    codes = column.codes if unchanged else recode(column.codes, new_codes)
+    if len(codes) and codes.min() < 0:
+        raise InputError(
+            f"{place(int(codes.argmin()))}: the {kind} id is missing. "
+            "Fill it in, or remove the row."
+        )
+    return read_only(ids), codes.astype(np.int32, copy=False)
+
+
+def encode_unique_ids(values: Any, kind: str, place: Place) -> tuple[np.ndarray, np.ndarray]:
+    """Like :func:`encode_ids`, for a column in which no id may stand twice."""
+    ids, codes = encode_ids(values, kind, place)
+    if len(ids) < len(codes):
+        repeated = int(np.bincount(codes).argmax())
+        first, second = np.flatnonzero(codes == repeated)[:2]
+        raise InputError(
+            f"{place(int(second))}: the {kind} {id_text(ids[repeated])!r} is also at "
+            f"{place(int(first))}. Keep one row for each {kind}."
+        )
+    return ids, codes
+
+
+def locate_ids(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """The position of each wanted id in ``among``, or −1. The number 7 matches the text ``7``."""
+    if wanted.dtype.kind == among.dtype.kind == "i" and len(among):
+        order = np.argsort(among, kind="stable")
+        found = order[np.minimum(np.searchsorted(among[order], wanted), len(among) - 1)]
+        return np.where(among[found] == wanted, found, -1)
+    position = {id_text(each): at for at, each in enumerate(among.tolist())}
+    return np.array([position.get(id_text(each), -1) for each in wanted.tolist()], dtype=np.int64)
+
+
+def are_positions(ids: np.ndarray) -> bool:
+    """Whether sorted, distinct ids are 0..n−1."""
+    integers = as_integers(ids)
+    if integers is None:
+        return False
+    return not len(ids) or bool(integers[0] == 0 and integers[-1] == len(ids) - 1)

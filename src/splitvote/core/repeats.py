@@ -1,0 +1,64 @@
+"""Sorting votes, and settling an annotator's repeated votes on an item."""
+
+import numpy as np
+
+from splitvote.core.errors import InputError
+from splitvote.core.ids import Place
+from splitvote.core.notes import Note, counted
+
+REPEATS = ("last", "keep", "distinct", "error")
+
+Codes = tuple[np.ndarray, np.ndarray, np.ndarray]  # Item, annotator and label of each vote.
+
+
+def sort_votes(codes: Codes) -> Codes:
+    """Sort by item, then annotator, then label."""
+    item, annotator, label = codes
+    item_bits, annotator_bits, label_bits = (int(c.max(initial=0)).bit_length() for c in codes)
+    if item_bits + annotator_bits + label_bits > 63:
+        order = np.lexsort((label, annotator, item))
+        return item[order], annotator[order], label[order]
+    # Sorting one packed key is many times faster than finding an order and applying it.
+    key = item.astype(np.int64)
+    key <<= annotator_bits
+    key |= annotator
+    key <<= label_bits
+    key |= label
+    if (key[1:] >= key[:-1]).all():
+        return codes
+    key.sort()
+    label = key.astype(np.int32) & ((1 << label_bits) - 1)
+    key >>= label_bits
+    annotator = key.astype(np.int32) & ((1 << annotator_bits) - 1)
+    key >>= annotator_bits
+    return key.astype(np.int32), annotator, label
+
+
+def settle_repeats(codes: Codes, repeats: str, place: Place) -> tuple[Codes, tuple[Note, ...]]:
+    """Sort votes that are in their file's order, and apply the rule for repeats."""
+    item, annotator, label = sort_votes(codes)
+    repeated = (item[1:] == item[:-1]) & (annotator[1:] == annotator[:-1])
+    count = int(repeated.sum())
+    if not count:
+        return (item, annotator, label), ()
+    if repeats == "error":
+        at = repeated.argmax()
+        first, second = np.flatnonzero((codes[0] == item[at]) & (codes[1] == annotator[at]))[:2]
+        raise InputError(
+            f"{place(int(second))}: this annotator already voted on this item at "
+            f"{place(int(first))}. Remove one, or choose --repeats last, keep or distinct."
+        )
+    identical = repeated & (label[1:] == label[:-1])
+    keep = np.ones(len(item), dtype=bool)
+    if repeats == "last":
+        keep[:-1] = ~repeated
+        pair = codes[0].astype(np.int64) * (int(annotator.max()) + 1) + codes[1]
+        label = codes[2][np.argsort(pair, kind="stable")]
+        outcome = "Each annotator's last vote on an item counts; --repeats changes that."
+    elif repeats == "distinct":
+        keep[:-1] = ~identical
+        outcome = f"The {int(identical.sum()):,} with the same label count once; the rest are kept."
+    else:
+        outcome = "All are kept."
+    message = f"Found {counted(count, 'repeated vote')} by one annotator on one item. {outcome}"
+    return (item[keep], annotator[keep], label[keep]), (Note("repeated_votes", count, message),)

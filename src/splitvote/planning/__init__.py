@@ -1,0 +1,1 @@
+"""Study design and the bias sweep."""

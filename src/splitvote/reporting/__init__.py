@@ -1,0 +1,1 @@
+"""One summary of results, rendered as text, JSON, Markdown or HTML."""

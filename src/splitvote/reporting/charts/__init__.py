@@ -1,0 +1,1 @@
+"""The charts. Each draws a result on a matplotlib Axes."""

@@ -1,0 +1,83 @@
+"""The look that all charts share, and how they are saved."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from warnings import catch_warnings, filterwarnings
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from splitvote.core.errors import InputError
+from splitvote.core.text import printable
+from splitvote.io.atomic import PathLike, replacing
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers repeat the
+# distinction for paper.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
+INK, GREY, FAINT = "#1f2933", "#6b7480", "#e2e6ea"
+COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY)
+MARKERS = ("o", "s", "^", "D", "v", "P")
+WIDTH = 5.6  # Inches. The text stays readable when a phone shrinks a chart this wide.
+
+_SAVING: Any = {"svg.hashsalt": "splitvote", "svg.fonttype": "none"}
+_NO_DATE = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+def new_figure(height: float = 3.0, width: float = WIDTH) -> Figure:
+    """A figure that pyplot knows nothing of."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def prepare(ax: Axes | None, height: float = 3.0, grid: str | None = "x") -> Axes:
+    """Style the given Axes, or those of a new figure. ``grid`` is the axis that gets grid lines."""
+    ax = new_figure(height).add_subplot() if ax is None else ax
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY, labelcolor=INK, labelsize=10)
+    ax.set_axisbelow(True)
+    if grid:
+        ax.grid(axis=grid, color=FAINT)  # type: ignore[arg-type]
+    return ax
+
+
+def label_text(value: Any, most: int = 28) -> str:
+    """A user's text for a chart: never read as mathematics, and cut in the middle if long."""
+    text = printable(value)
+    if len(text) > most:
+        text = f"{text[: most // 2]}…{text[-(most - most // 2 - 1) :]}"
+    return text.replace("$", r"\$")
+
+
+@contextmanager
+def saving() -> Iterator[None]:
+    """Settings under which a figure always gives the same bytes."""
+    with mpl.rc_context(_SAVING), catch_warnings():
+        # An SVG keeps text as text, so the reader's fonts supply what matplotlib's lack.
+        filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
+
+
+def chart_format(path: PathLike) -> str:
+    """The format that a chart's path asks for."""
+    kind = Path(path).suffix.lower().lstrip(".")
+    if kind not in _NO_DATE:
+        raise InputError(f"Cannot draw a chart as {path}. End its name in .png, .svg or .pdf.")
+    return kind
+
+
+def save_chart(chart: Axes | Figure, path: PathLike) -> None:
+    """Write a chart as PNG, SVG or PDF, by the path's extension."""
+    kind = chart_format(path)
+    figure: Any = chart if isinstance(chart, Figure) else chart.figure
+    with replacing(path) as draft, saving():
+        figure.savefig(draft, format=kind, dpi=160, metadata=_NO_DATE[kind])

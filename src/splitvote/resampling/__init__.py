@@ -1,0 +1,1 @@
+"""The one bootstrap, and the intervals and tests built on it."""

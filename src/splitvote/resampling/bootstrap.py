@@ -1,0 +1,128 @@
+"""The one bootstrap. A measure is a function of sums over items, so a resample reweights a sum."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from splitvote.core.errors import InputError, check_share, check_whole
+from splitvote.core.threads import chunks, in_threads, serial_blas
+
+# Past this, units are dealt at random into this many buckets, which are then resampled. Buckets
+# are independent and alike, as the units are, so the variance is the same and the cost is fixed.
+MOST_UNITS = 20_000
+_RESAMPLES_A_BLOCK = 50
+_CELLS_A_BLOCK = 2_000_000
+_ITEM_STREAM, _ANNOTATOR_STREAM, _BUCKET_STREAM = range(3)
+
+# A dense or sparse matrix with a row an item, or a function that gives a slice of its rows.
+Statistics = Any | Callable[[slice], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """Resamples of ``n_items`` items, or of their ``groups`` (codes from 0) if there are some.
+
+    The same settings always give the same weights, so everything summed with them is paired.
+    """
+
+    n_items: int
+    resamples: int = 1000
+    seed: int = 0
+    confidence: float = 0.95
+    groups: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        check_whole("seed", self.seed)
+        check_share("confidence", self.confidence, ends=False)
+        if 0 < check_whole("resamples", self.resamples) < 20:
+            raise InputError(
+                f"resamples is {self.resamples}, too few for an interval. "
+                "Give at least 20, or 0 for no intervals."
+            )
+
+    @cached_property
+    def n_units(self) -> int:
+        """The number of independent things that are resampled: items or groups."""
+        return self.n_items if self.groups is None else int(self.groups.max(initial=-1)) + 1
+
+    @property
+    def n_buckets(self) -> int:
+        """The number of weights in a resample."""
+        return min(self.n_units, MOST_UNITS)
+
+    @cached_property
+    def buckets(self) -> np.ndarray:
+        """Which weight each item takes."""
+        units = np.arange(self.n_items) if self.groups is None else self.groups
+        if self.n_units <= MOST_UNITS:
+            return units
+        # Independent draws, not equal shares: the number of items then varies as it should.
+        random = np.random.default_rng([self.seed, _BUCKET_STREAM])
+        return random.integers(MOST_UNITS, size=self.n_units, dtype=np.int32)[units]
+
+    def blocks(self) -> list[slice]:
+        """The resamples, a few at a time."""
+        return chunks(self.resamples, _RESAMPLES_A_BLOCK)
+
+    def bucket_weights(self, block: slice) -> np.ndarray:
+        """How often each resample of a block draws each bucket."""
+        return self._draw(_ITEM_STREAM, block, self.n_buckets)
+
+    def annotator_weights(self, block: slice, n_annotators: int) -> np.ndarray:
+        """How often each resample of a block draws each annotator, independently of the items."""
+        return self._draw(_ANNOTATOR_STREAM, block, n_annotators)
+
+    def _draw(self, stream: int, block: slice, size: int) -> np.ndarray:
+        random = np.random.default_rng([self.seed, stream, block.start])
+        weights = np.empty((block.stop - block.start, size))
+        for row in weights:
+            row[:] = np.bincount(random.integers(size, size=size), minlength=size)
+        return weights
+
+    def by_bucket(self, statistics: Statistics, width: int = 1) -> Any:
+        """Sum the items' statistics within each bucket.
+
+        A function is asked for slices of rows, so that only ``width`` columns of a few are held.
+        """
+        if not callable(statistics):
+            return self._pool(statistics, slice(None))
+        parts = chunks(self.n_items, max(_CELLS_A_BLOCK // width, 1))
+        pooled = in_threads(lambda rows: self._pool(statistics(rows), rows), parts)
+        if self.n_buckets == self.n_items and self.groups is None:
+            return _stack(list(pooled))
+        total = next(pooled)
+        for part in pooled:
+            total = total + part
+        return total
+
+    def _pool(self, matrix: Any, rows: slice) -> Any:
+        if self.n_buckets == self.n_items and self.groups is None:
+            return matrix
+        buckets = self.buckets[rows]
+        members = sparse.csc_array(
+            (np.ones(len(buckets)), buckets, np.arange(len(buckets) + 1)),
+            shape=(self.n_buckets, len(buckets)),
+        )
+        return members @ matrix
+
+    def each_block(self, work: Callable[[np.ndarray], Any]) -> Iterator[Any]:
+        """Yield what ``work`` makes of each block's bucket weights."""
+        with serial_blas():
+            yield from in_threads(lambda block: work(self.bucket_weights(block)), self.blocks())
+
+    def sums(self, statistics: Statistics, width: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Return the column sums over the items, and over each resample (a row each)."""
+        pooled = self.by_bucket(statistics, width)
+        total = np.asarray(pooled.sum(axis=0), dtype=np.float64)
+        draws = list(self.each_block(lambda weights: weights @ pooled))
+        return total, np.vstack([np.empty((0, len(total))), *draws])
+
+
+def _stack(parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    return sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
