@@ -3,13 +3,16 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from splitvote.core.arrays import as_array
+from splitvote.core.columns import require_column
 from splitvote.core.predictions import Predictions
 from splitvote.core.soft_labels import SoftLabels
+from splitvote.core.tables import Table
 from splitvote.core.votes import Votes
 
 # Each model's runs, by the model's name.
@@ -63,3 +66,17 @@ def as_models(models: Any) -> Models:
             as_predictions(run, str(name)) for run in (given if is_runs else [given])
         ]
     return found
+
+
+def as_item_data(data: Any) -> Table:
+    """Read columns about the items, with the ids in the column ``item``."""
+    from splitvote.io.votes import text_columns
+
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, str | os.PathLike):
+        columns = {n: c.distinct[c.codes] for n, c in text_columns(Path(data)).items()}
+    else:
+        columns = {name: np.asarray(data[name]) for name in getattr(data, "columns", data)}
+    ids = columns.pop(require_column("item", list(columns), None, "The item data"))
+    return Table({"item": ids, **columns})
