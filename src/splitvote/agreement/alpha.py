@@ -1,0 +1,48 @@
+"""Krippendorff's alpha, from sums that add up over any partition of the items.
+
+Add up ``Panels.of(part).totals``, build ``alpha_distance`` from them, add up
+``observed_disagreement`` under it, and finish with ``alpha_from_sums``.
+"""
+
+import numpy as np
+
+from splitvote.agreement.distances import Distance, Ordinal
+from splitvote.agreement.panels import Panels
+from splitvote.core.arrays import entry_rows, ratio
+
+
+def observed_disagreement(panels: Panels, distance: Distance) -> float:
+    """The sum over the pairable votes of their mean distance to their item's other votes."""
+    return float((panels.sizes * panels.disagreement(distance)).sum())
+
+
+def alpha_from_sums(observed: float, totals: np.ndarray, distance: Distance) -> float:
+    """Alpha, or NaN if the pairable votes do not vary."""
+    expected = ratio((totals * distance.to_totals(totals)).sum(), totals.sum() - 1)
+    return float(1 - ratio(observed, expected))
+
+
+def alpha_terms(panels: Panels, distance: Distance) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's part of the observed and of the expected disagreement."""
+    totals = panels.totals
+    n_votes, to_all = totals.sum(), distance.to_totals(totals)
+    all_pairs = (totals * to_all).sum()
+    observed = panels.sizes * panels.disagreement(distance)
+    expected = (2 * (panels.counts @ to_all) - panels.sizes * all_pairs / n_votes) / (n_votes - 1)
+    if isinstance(distance, Ordinal) and all_pairs > 0:
+        observed = observed + _pull_on_ranks(panels, distance, observed.sum() / expected.sum())
+    return observed, expected
+
+
+def _pull_on_ranks(panels: Panels, distance: Ordinal, quotient: float) -> np.ndarray:
+    """An item also moves ordinal alpha by moving the mid-ranks. These effects sum to zero."""
+    counts, totals, sizes = panels.counts, panels.totals, panels.sizes
+    n_votes = totals.sum()
+    gaps, _ = distance.gaps_from_mean(counts)
+    pulls = counts.data * gaps * (sizes / (sizes - 1))[entry_rows(counts)]
+    observed_slope = 4 * np.bincount(counts.indices, pulls, len(totals))
+    expected_slope = 4 * totals * (distance.points - 0.5) * n_votes / (n_votes - 1)
+    slope = observed_slope - quotient * expected_slope
+    # A vote raises the rank of each class above its own by one, and of its own by a half.
+    pull = counts @ (slope.sum() - np.cumsum(slope) + slope / 2) / n_votes
+    return pull - sizes * pull.sum() / n_votes

@@ -1,0 +1,112 @@
+"""Which coefficients to compute, and under which distance."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from splitvote.agreement.coefficients import COEFFICIENTS
+from splitvote.agreement.distances import (
+    SET_DISTANCES,
+    WEIGHTS,
+    Distance,
+    alpha_distance,
+    weighting,
+)
+from splitvote.agreement.panels import Panels
+from splitvote.core.errors import InputError, check_choice
+from splitvote.core.labels import check_level
+from splitvote.core.soft_labels import Labelled
+from splitvote.core.votes import require_votes
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One row of the table, before it is computed."""
+
+    coefficient: str
+    level: str
+    weights: str | None
+    distance: Distance
+
+
+def settle_level(votes: Labelled, level: str | None) -> str:
+    """The level asked for, or else the votes' own, once the classes are known to allow it."""
+    if level is None:
+        return votes.level
+    if votes.level == "set" and level not in ("set", "nominal"):
+        raise InputError(f"The votes hold sets of labels, so the level is 'set', not {level!r}.")
+    if level == "set" and votes.level != "set":
+        raise InputError("The votes were read as single labels. Read them with level='set'.")
+    return check_level(level, votes.classes, votes.declared)
+
+
+def settle_weights(
+    votes: Labelled, level: str, weights: str | None, distance: str | None
+) -> str | None:
+    """The name of the partial credit that two different classes earn, if any."""
+    if distance is not None:
+        check_choice("distance", distance, SET_DISTANCES)
+        if level != "set":
+            raise InputError(
+                f"--distance is for sets of labels, but the level is {level}. "
+                "Pass --level set, or use --weights for ordered classes."
+            )
+    if weights is not None:
+        check_choice("weights", weights, WEIGHTS)
+        if votes.level == "set":
+            raise InputError("Sets of labels have no order for --weights. Use --distance.")
+    return (distance or "masi") if level == "set" else weights
+
+
+def choose(
+    panels: Panels, names: str | Iterable[str] | None, level: str, weights: str | None
+) -> list[Choice]:
+    """Give each coefficient its distance. Equal distances are one object, and so share work."""
+    votes = panels.source
+    asked = _usual(panels, level, weights) if names is None else _checked(panels, names)
+    distances = {None: weighting(votes, level, None), weights: weighting(votes, level, weights)}
+    choices = []
+    for name in asked:
+        if name == "krippendorff_alpha":
+            own = weights if level == "set" else None
+            shared = level in ("nominal", "set")
+            distance = distances[own] if shared else alpha_distance(votes, level, panels.totals)
+            choices.append(Choice(name, level, own, distance))
+            continue
+        own = {"gwet_ac1": None, "gwet_ac2": weights or "quadratic"}.get(name, weights)
+        if own not in distances:
+            distances[own] = weighting(votes, level, own)
+        own_level = "nominal" if own is None else "ordinal" if level == "nominal" else level
+        choices.append(Choice(name, own_level, own, distances[own]))
+    return choices
+
+
+def _usual(panels: Panels, level: str, weights: str | None) -> list[str]:
+    names = ["observed_agreement", "krippendorff_alpha"]
+    if level in ("interval", "ratio") and weights is None:
+        return names  # The others would treat 3.1 and 3.2 as wholly different.
+    names.append("fleiss_kappa")
+    if panels.annotators is not None:
+        names.append("conger_kappa" if len(panels.annotators) > 2 else "cohen_kappa")
+    if level == "set":
+        return names  # The others depend on how many sets could have been chosen.
+    if weights is None:
+        names.append("gwet_ac1")
+    if weights is not None or level == "ordinal":
+        names.append("gwet_ac2")
+    return [*names, "brennan_prediger"]
+
+
+def _checked(panels: Panels, names: str | Iterable[str]) -> list[str]:
+    given = [names] if isinstance(names, str) else names
+    asked = list(dict.fromkeys(COEFFICIENTS.main_name(name) for name in given))
+    if not asked:
+        raise InputError(f"No coefficient is named. Choose from: {', '.join(COEFFICIENTS)}.")
+    for name in asked:
+        if COEFFICIENTS[name].needs_annotators:
+            require_votes(panels.source, COEFFICIENTS[name].title)
+    if "cohen_kappa" in asked and panels.annotators is not None and len(panels.annotators) > 2:
+        raise InputError(
+            f"Cohen's kappa is for two annotators, but there are {len(panels.annotators):,}. "
+            "Ask for conger_kappa, which extends it, or for each pair's with --by pair."
+        )
+    return asked

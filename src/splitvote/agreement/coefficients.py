@@ -1,0 +1,88 @@
+"""The coefficients. Each is 1 − Σ observed / Σ expected, with both sums over the items.
+
+Disagreement by chance is no plain sum: it is quadratic in the class shares. An item's expected
+term is therefore the whole sample's value plus the item's first-order effect on it. The terms add
+up to the exact value, and a resample needs two numbers an item however many classes there are.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from splitvote.agreement.alpha import alpha_terms
+from splitvote.agreement.distances import Distance
+from splitvote.agreement.panels import Panels, count_cells, row_shares
+from splitvote.core.arrays import entry_rows, ratio, reduce_rows
+from splitvote.core.registry import Registry
+
+Terms = tuple[np.ndarray, np.ndarray]  # Each item's observed and expected disagreement.
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    title: str
+    terms: Callable[[Panels, Distance], Terms]
+    needs_annotators: bool = False
+
+
+def _observed(panels: Panels, distance: Distance) -> Terms:
+    return panels.disagreement(distance), np.ones(panels.n_items)
+
+
+def _two_draws(panels: Panels, distance: Distance) -> np.ndarray:
+    """The items' terms of the distance between two draws from the mean vote shares."""
+    to_all = distance.to_totals(panels.mean_shares)
+    return 2 * (panels.counts @ to_all) / panels.sizes - (panels.mean_shares * to_all).sum()
+
+
+def _fleiss(panels: Panels, distance: Distance) -> Terms:
+    """By chance, everyone draws from the same class shares."""
+    return panels.disagreement(distance), _two_draws(panels, distance)
+
+
+def _conger(panels: Panels, distance: Distance) -> Terms:
+    """By chance, each annotator draws from their own class shares. For two, this is Cohen's."""
+    items, annotators, labels, weights = panels.votes()
+    shape = (int(annotators.max()) + 1, len(panels.totals))
+    counts, entries = count_cells(annotators, labels, weights, shape)
+    habits, owners = row_shares(counts), entry_rows(counts)
+    workloads = reduce_rows(counts, counts.data)
+    n_annotators = np.count_nonzero(workloads)
+    to_all = distance.to_totals(np.bincount(habits.indices, habits.data, shape[1]))
+    to_others = (to_all[habits.indices] - distance.to_row(habits)) / (n_annotators - 1)
+    usual = reduce_rows(habits, habits.data * to_others)
+    effects = 2 * (to_others - usual[owners]) / workloads[owners]
+    by_item = np.bincount(items, weights * effects[entries], panels.n_items)
+    return panels.disagreement(distance), (usual.sum() + panels.n_items * by_item) / n_annotators
+
+
+def _uniform_distance(n_classes: int, distance: Distance) -> float:
+    return float(distance.to_totals(np.full(n_classes, 1 / n_classes)).mean())
+
+
+def _brennan_prediger(panels: Panels, distance: Distance) -> Terms:
+    """By chance, every class is as likely as any other."""
+    expected = _uniform_distance(len(panels.totals), distance)
+    return panels.disagreement(distance), np.full(panels.n_items, expected)
+
+
+def _gwet(panels: Panels, distance: Distance) -> Terms:
+    """By chance, a vote is uniform, and it is left to chance as often as the classes are even."""
+    n_classes, shares = len(panels.totals), panels.mean_shares
+    unlike = 1 + (shares * shares).sum() - 2 * (panels.counts @ shares) / panels.sizes
+    evenness = ratio(unlike, 1 - 1 / n_classes, 1)
+    return panels.disagreement(distance), 1 - evenness * (
+        1 - _uniform_distance(n_classes, distance)
+    )
+
+
+COEFFICIENTS: Registry[Coefficient] = Registry("coefficient")
+COEFFICIENTS.add("observed_agreement", Coefficient("Observed agreement", _observed), ["observed"])
+COEFFICIENTS.add("krippendorff_alpha", Coefficient("Krippendorff's alpha", alpha_terms), ["alpha"])
+COEFFICIENTS.add("fleiss_kappa", Coefficient("Fleiss' kappa", _fleiss), ["fleiss"])
+COEFFICIENTS.add("cohen_kappa", Coefficient("Cohen's kappa", _conger, True), ["cohen"])
+COEFFICIENTS.add("conger_kappa", Coefficient("Conger's kappa", _conger, True), ["conger"])
+COEFFICIENTS.add("gwet_ac1", Coefficient("Gwet's AC1", _gwet), ["ac1"])
+COEFFICIENTS.add("gwet_ac2", Coefficient("Gwet's AC2", _gwet), ["ac2"])
+COEFFICIENTS.add("brennan_prediger", Coefficient("Brennan-Prediger", _brennan_prediger))

@@ -1,0 +1,225 @@
+"""How far apart two classes are, and sums of such distances in linear time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from splitvote.core.arrays import entry_rows, ratio, reduce_rows, with_entries
+from splitvote.core.errors import InputError, listed
+from splitvote.core.labels import class_values
+from splitvote.core.soft_labels import Labelled
+
+WEIGHTS = ("linear", "quadratic")
+SET_DISTANCES = ("masi", "jaccard", "exact")
+_PAIRS_A_BLOCK = 1_000_000
+
+
+def runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Join the ranges that begin at ``starts`` and have these lengths."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def blocks_of(work: np.ndarray, most: int = _PAIRS_A_BLOCK) -> list[slice]:
+    """Cut positions into consecutive slices, each with about ``most`` work."""
+    block = (np.cumsum(work) - work) // most
+    edges = [*np.flatnonzero(np.diff(block, prepend=-1)).tolist(), len(work)]
+    return [slice(*edges[at : at + 2]) for at in range(len(edges) - 1)]
+
+
+class Distance:
+    """A distance between classes, from 0 for the same class to at most 1."""
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The distance of each pair of class codes."""
+        raise NotImplementedError
+
+    def to_row(self, counts: sparse.csr_array) -> np.ndarray:
+        """For each stored entry, the summed distance from its class to the votes of its row."""
+        rows = entry_rows(counts)
+        lengths = np.diff(counts.indptr)[rows]
+        sums = np.zeros(counts.nnz)
+        for block in blocks_of(lengths):
+            others = runs(counts.indptr[rows[block]], lengths[block])
+            apart = self.between(
+                np.repeat(counts.indices[block], lengths[block]), counts.indices[others]
+            )
+            starts = np.cumsum(lengths[block]) - lengths[block]
+            sums[block] = np.add.reduceat(apart * counts.data[others], starts)
+        return sums
+
+    def within_rows(self, counts: sparse.csr_array) -> np.ndarray:
+        """For each row, the summed distance over its ordered pairs of votes."""
+        return reduce_rows(counts, counts.data * self.to_row(counts))
+
+    def to_totals(self, totals: np.ndarray) -> np.ndarray:
+        """For each class that has votes in ``totals``, the summed distance to them all."""
+        row = sparse.csr_array(totals[None, :])
+        sums = np.zeros(len(totals))
+        sums[row.indices] = self.to_row(row)
+        return sums
+
+
+class Nominal(Distance):
+    """Any two different classes are 1 apart."""
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return (first != second).astype(np.float64)
+
+    def to_row(self, counts: sparse.csr_array) -> np.ndarray:
+        return reduce_rows(counts, counts.data)[entry_rows(counts)] - counts.data
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic(Distance):
+    """The squared gap between the classes' points."""
+
+    points: np.ndarray
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return (self.points[first] - self.points[second]) ** 2
+
+    def to_row(self, counts: sparse.csr_array) -> np.ndarray:
+        rows = entry_rows(counts)
+        gaps, sizes = self.gaps_from_mean(counts)
+        return sizes[rows] * gaps**2 + reduce_rows(counts, counts.data * gaps**2)[rows]
+
+    def gaps_from_mean(self, counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+        """Each entry's gap from the mean of its row, and each row's number of votes."""
+        rows = entry_rows(counts)
+        points = self.points[counts.indices]
+        # Measured from the row's lowest point, a unanimous row gives exactly zero.
+        points = points - reduce_rows(counts, points, np.minimum)[rows]
+        sizes = reduce_rows(counts, counts.data)
+        return points - ratio(reduce_rows(counts, counts.data * points), sizes, 0)[rows], sizes
+
+
+class Ordinal(Quadratic):
+    """Krippendorff's ordinal distance: the squared gap between the classes' mid-ranks."""
+
+    @classmethod
+    def of(cls, totals: np.ndarray) -> Ordinal:
+        return cls((np.cumsum(totals) - totals / 2) / max(totals.sum(), 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Distance):
+    """The gap between the classes' points."""
+
+    points: np.ndarray
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.abs(self.points[first] - self.points[second])
+
+    def to_row(self, counts: sparse.csr_array) -> np.ndarray:
+        rows, points = entry_rows(counts), self.points[counts.indices]
+        ascending = (np.diff(self.points) >= 0).all()
+        order = np.arange(counts.nnz) if ascending else np.lexsort((points, rows))
+        points = points[order] - reduce_rows(counts, points, np.minimum)[rows]
+
+        def below_minus_above(values: np.ndarray) -> np.ndarray:
+            before = np.cumsum(values) - values
+            below = before - before[counts.indptr[rows]]
+            return 2 * below + values - reduce_rows(counts, values)[rows]
+
+        votes, sums = counts.data[order], np.empty(counts.nnz)
+        sums[order] = points * below_minus_above(votes) - below_minus_above(votes * points)
+        return sums
+
+
+@dataclass(frozen=True, eq=False)
+class Ratio(Distance):
+    """Krippendorff's ratio distance: ((x − y) / (x + y))²."""
+
+    points: np.ndarray
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        x, y = self.points[first], self.points[second]
+        return ratio(x - y, x + y, 0) ** 2
+
+    def to_row(self, counts: sparse.csr_array) -> np.ndarray:
+        lengths = np.diff(counts.indptr).astype(np.float64)
+        if lengths @ lengths <= 500 * counts.nnz:
+            return super().to_row(counts)
+        # 1/(x + y)² is the integral of t·exp(−tx)·exp(−ty) over t, which parts x from y. The
+        # trapezoid rule in ln t is exact to rounding at this step, and each node is linear.
+        points, step = self.points[counts.indices], 0.25
+        nodes = np.arange(-np.log(points.max()) - 18, 4 - np.log(points[points > 0].min()), step)
+        sums = np.zeros(counts.nnz)
+        for t in np.exp(nodes):
+            fading = np.exp(-t * points)
+            faded = with_entries(counts, counts.data * fading)
+            sums += step * fading * Quadratic(np.minimum(t * self.points, 1e3)).to_row(faded)
+        return sums
+
+
+class Sets(Distance):
+    """One minus the Jaccard index of two sets, or minus Passonneau's MASI."""
+
+    def __init__(self, membership: sparse.csr_array, masi: bool) -> None:
+        self.masi = masi
+        self.sizes = np.diff(membership.indptr)
+        self.words = np.zeros((membership.shape[1] // 64 + 1, membership.shape[0]), np.uint64)
+        word, bit = np.divmod(membership.indices, 64)
+        bits = np.uint64(1) << bit.astype(np.uint64)
+        np.bitwise_or.at(self.words, (word, entry_rows(membership)), bits)
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        shared = np.zeros(len(first), dtype=np.int32)
+        for word in self.words:
+            shared += np.bitwise_count(word[first] & word[second])
+        a, b = self.sizes[first], self.sizes[second]
+        alike = ratio(shared, a + b - shared, 1)
+        if self.masi:  # A third each for overlapping, for being nested and for being equal.
+            alike *= (1.0 + (shared == np.minimum(a, b)) + (first == second)) / 3
+        return 1 - alike
+
+
+def membership(labelled: Labelled) -> sparse.csr_array:
+    """At the set level, which members each distinct set holds."""
+    code_of = {member: code for code, member in enumerate(labelled.members)}
+    codes = np.array([code_of[each] for labels in labelled.classes for each in labels], np.int32)
+    ends = np.cumsum([0, *map(len, labelled.classes)])
+    shape = (labelled.n_classes, len(code_of))
+    return sparse.csr_array((np.ones(len(codes)), codes, ends), shape=shape)
+
+
+def scale_points(labelled: Labelled, level: str) -> np.ndarray:
+    """Where the classes lie from 0 to 1: by their numbers, or else evenly in their order."""
+    if not labelled.ordered:
+        raise InputError(
+            f"Weights need the order of the classes {listed(labelled.classes)}. "
+            "Give it with --classes, lowest first."
+        )
+    values: Any = class_values(labelled.classes)
+    if level not in ("interval", "ratio") and (values is None or not _is_monotone(values)):
+        values = np.arange(labelled.n_classes, dtype=np.float64)
+    return ratio(values - values.min(), np.ptp(values), 0)
+
+
+def _is_monotone(values: np.ndarray) -> bool:
+    return bool((np.diff(values) > 0).all() or (np.diff(values) < 0).all())
+
+
+def weighting(labelled: Labelled, level: str, name: str | None) -> Distance:
+    """The distance behind one of ``WEIGHTS`` or ``SET_DISTANCES``. ``None`` is unweighted."""
+    if name in (None, "exact"):
+        return Nominal()
+    if name in SET_DISTANCES:
+        return Sets(membership(labelled), masi=name == "masi")
+    return (Linear if name == "linear" else Quadratic)(scale_points(labelled, level))
+
+
+def alpha_distance(
+    labelled: Labelled, level: str, totals: np.ndarray, set_distance: str | None = None
+) -> Distance:
+    """Krippendorff's distance for a level. Only the ordinal one depends on the class totals."""
+    if level == "ordinal":
+        return Ordinal.of(totals)
+    if level == "ratio":
+        return Ratio(np.asarray(class_values(labelled.classes)))
+    names = {"nominal": None, "interval": "quadratic", "set": set_distance or "masi"}
+    return weighting(labelled, level, names[level])
