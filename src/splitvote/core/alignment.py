@@ -147,9 +147,13 @@ def joint_classes(target: Labelled, answers: list[Predictions]) -> tuple[Any, ..
     return tuple(sorted([*target.classes, *extra.values()], key=class_order))
 
 
-def align(answers: Predictions, target: Labelled) -> Aligned:
-    """Join answers to the target's items and classes, checking the values that are used."""
+def align(answers: Predictions, target: Labelled, skip: np.ndarray | None = None) -> Aligned:
+    """Join answers to the target's items and classes, checking the values that are used.
+
+    The items that ``skip`` marks count as unanswered, whatever their rows hold.
+    """
     rows, notes = item_rows(answers, target.items)
+    rows = rows if skip is None else np.where(skip, ABSENT, rows)
     notes = answers.notes + notes
     scores = _scores(answers, target)
     if scores is None and answers.labels is not None:
@@ -167,9 +171,9 @@ def align(answers: Predictions, target: Labelled) -> Aligned:
     return Aligned(decisions, table, notes + value_notes)
 
 
-def align_labels(answers: Predictions, target: Labelled) -> Aligned:
+def align_labels(answers: Predictions, target: Labelled, skip: np.ndarray | None = None) -> Aligned:
     """Join hard labels or gold, which may be one-hot rows but not other probabilities."""
-    aligned = align(answers, target)
+    aligned = align(answers, target, skip)
     if aligned.probabilities is not None:
         soft = (aligned.probabilities.max(axis=1) < 1) & (aligned.decisions >= 0)
         if soft.any():

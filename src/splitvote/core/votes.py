@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -199,6 +199,13 @@ class Votes(Labelled):
         kept = self.take_votes(new_codes[self.item_codes] >= 0)
         codes = read_only(new_codes[kept.item_codes])
         return replace(kept, items=read_only(self.items[rows]), item_codes=codes)
+
+    def with_classes(self, classes: Sequence[Any]) -> Votes:
+        """Recode to ``classes``, which holds every present class in the same order."""
+        code_of = {name: code for code, name in enumerate(classes)}
+        new_codes = np.array([code_of[name] for name in self.classes], dtype=np.int32)
+        codes = read_only(new_codes[self.label_codes])
+        return replace(self, classes=tuple(classes), label_codes=codes)
 
     def without_annotators(self, annotators: Iterable[Any]) -> Votes:
         """Leave out the given annotators and their votes, with a note."""

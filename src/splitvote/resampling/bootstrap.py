@@ -16,6 +16,7 @@ from splitvote.core.threads import chunks, in_threads, serial_blas
 MOST_UNITS = 20_000
 _RESAMPLES_A_BLOCK = 50
 _CELLS_A_BLOCK = 2_000_000
+_KEPT_BYTES = 20_000_000
 _ITEM_STREAM, _ANNOTATOR_STREAM, _BUCKET_STREAM = range(3)
 
 # A dense or sparse matrix with a row an item, or a function that gives a slice of its rows.
@@ -68,9 +69,18 @@ class Bootstrap:
         """The resamples, a few at a time."""
         return chunks(self.resamples, _RESAMPLES_A_BLOCK)
 
+    @cached_property
+    def _kept_weights(self) -> dict[int, np.ndarray]:
+        return {}
+
     def bucket_weights(self, block: slice) -> np.ndarray:
         """How often each resample of a block draws each bucket."""
-        return self._draw(_ITEM_STREAM, block, self.n_buckets)
+        if block.start in self._kept_weights:
+            return self._kept_weights[block.start].astype(np.float64)
+        weights = self._draw(_ITEM_STREAM, block, self.n_buckets)
+        if block.stop * self.n_buckets <= _KEPT_BYTES:  # Drawing costs more than most sums do.
+            self._kept_weights[block.start] = weights.astype(np.uint8)
+        return weights
 
     def annotator_weights(self, block: slice, n_annotators: int) -> np.ndarray:
         """How often each resample of a block draws each annotator, independently of the items."""
@@ -90,14 +100,20 @@ class Bootstrap:
         """
         if not callable(statistics):
             return self._pool(statistics, slice(None))
-        parts = chunks(self.n_items, max(_CELLS_A_BLOCK // width, 1))
-        pooled = in_threads(lambda rows: self._pool(statistics(rows), rows), parts)
+        return self.all_by_bucket(lambda rows: [statistics(rows)], width)[0]
+
+    def all_by_bucket(self, statistics: Callable[[slice], list[Any]], width: int) -> list[Any]:
+        """Like :meth:`by_bucket`, for a function that gives several matrices at once."""
+        pooled = in_threads(
+            lambda rows: [self._pool(matrix, rows) for matrix in statistics(rows)],
+            chunks(self.n_items, max(_CELLS_A_BLOCK // width, 1)),
+        )
         if self.n_buckets == self.n_items and self.groups is None:
-            return _stack(list(pooled))
-        total = next(pooled)
-        for part in pooled:
-            total = total + part
-        return total
+            return [_stack(list(parts)) for parts in zip(*pooled, strict=True)]
+        totals = next(pooled)
+        for parts in pooled:
+            totals = [total + part for total, part in zip(totals, parts, strict=True)]
+        return totals
 
     def _pool(self, matrix: Any, rows: slice) -> Any:
         if self.n_buckets == self.n_items and self.groups is None:

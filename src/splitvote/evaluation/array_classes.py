@@ -1,0 +1,80 @@
+"""The classes of bare arrays of labels, which come with no list of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from splitvote.core.coding import Coded, recode
+from splitvote.core.errors import InputError, listed, shown
+from splitvote.core.labels import class_order
+from splitvote.core.notes import Note
+
+
+@dataclass(frozen=True, eq=False)
+class LabelColumn:
+    """A vector of labels, with its name for messages."""
+
+    name: str
+    coded: Coded
+
+    @property
+    def labels(self) -> list[Any]:
+        return self.coded.distinct.tolist()
+
+    def codes(self, classes: Sequence[Any]) -> np.ndarray:
+        """Each row's class. A missing label, or a −1 that is no class, gives −1."""
+        code_of = {-1: -1} | {name: code for code, name in enumerate(classes)}
+        new_codes = np.array([code_of.get(label, -2) for label in self.labels], dtype=np.int32)
+        codes = recode(self.coded.codes, new_codes)
+        if (new_codes == -2).any():
+            row = int(codes.argmin())
+            raise InputError(
+                f"{self.name}, row {row}: {shown(self.labels[self.coded.codes[row]])} is not among "
+                f"the classes {listed(classes, 12)}. Correct it, or list every class with classes=."
+            )
+        return codes
+
+
+def _found_labels(columns: list[LabelColumn]) -> list[Any]:
+    found = set().union(*(column.labels for column in columns))
+    kinds = {isinstance(label, str) for label in found}
+    if len(kinds) > 1:
+        sides = " and ".join(f"{each.name} has {listed(each.labels, 3)}" for each in columns)
+        raise InputError(f"Text and numbers are mixed: {sides}. Use the same class names in both.")
+    return sorted(found, key=class_order) if True in kinds else sorted(found)
+
+
+def _minus_one_is_a_class(found: list[Any], columns: list[LabelColumn]) -> bool:
+    if set(found) <= {-1, 1} or found[0] != -1:
+        return True
+    return found == [-1, 0, 1] and len(columns) == 2 and all(-1 in c.labels for c in columns)
+
+
+def infer_classes(
+    columns: list[LabelColumn], width: int | None, *, ordinal: bool = False
+) -> tuple[list[Any], tuple[Note, ...]]:
+    """The classes of these labels, beside a matrix of ``width`` columns if there is one."""
+    found = _found_labels(columns)
+    notes: tuple[Note, ...] = ()
+    if -1 in found and not _minus_one_is_a_class(found, columns):
+        found.remove(-1)
+    elif found == [-1, 0, 1]:
+        message = "Both sides use −1 beside 0 and 1, so it is a class. Pass classes= if it is not."
+        notes = (Note("minus_one_is_a_class", 1, message),)
+    words = any(isinstance(label, str) for label in found)
+    if ordinal and words:
+        raise InputError(f"The order of {listed(found)} is unknown. Give it with classes=.")
+    if width is not None:
+        if len(found) == width and not (width > 2 and -1 in found):
+            return found, notes
+        if set(found) <= set(range(-1, width)):
+            return list(range(width)), notes
+        raise InputError(
+            f"There are {width} columns of probabilities, but the labels are {listed(found, 12)}. "
+            "Name the columns' classes, in order, with classes=."
+        )
+    if ordinal and found:
+        return list(range(int(found[0]), int(found[-1]) + 1)), notes
+    return found, notes

@@ -1,0 +1,60 @@
+"""Item-by-class matrices that may be dense or sparse."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from splitvote.core.arrays import entry_rows, reduce_rows, with_entries
+from splitvote.core.distributions import row_sums
+
+Matrix = Any  # A two-dimensional NumPy array or a CSR array.
+
+# Up to this many classes, a slice of rows is quicker to work on densely.
+FEW_CLASSES = 32
+
+
+def label_matrix(codes: np.ndarray, n_classes: int) -> sparse.csr_array:
+    """Labels as a matrix that stores one entry an item, and none for a code of −1."""
+    labelled = codes >= 0
+    starts = np.zeros(len(codes) + 1, dtype=np.int32 if len(codes) < 2**31 else np.int64)
+    np.cumsum(labelled, out=starts[1:])
+    columns = codes if starts[-1] == len(codes) else codes[labelled]
+    return sparse.csr_array((np.ones(len(columns)), columns, starts), (len(codes), n_classes))
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def entries_at(matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The values at pairs of a row and a column."""
+    return np.asarray(matrix[rows, columns]).ravel() if len(rows) else np.empty(0)
+
+
+def entrywise_product(a: Matrix, b: Matrix) -> Matrix:
+    """The product, which is sparse if either side is."""
+    if sparse.issparse(a) == sparse.issparse(b):
+        return a * b
+    few, full = (a, b) if sparse.issparse(a) else (b, a)
+    return with_entries(few, few.data * full[entry_rows(few), few.indices])
+
+
+def scale_rows(matrix: Matrix, weights: np.ndarray | None) -> Matrix:
+    if weights is None:
+        return matrix
+    if sparse.issparse(matrix):
+        return with_entries(matrix, matrix.data * weights[entry_rows(matrix)])
+    return matrix * weights[:, None]
+
+
+def sum_rows(matrix: Matrix) -> np.ndarray:
+    """One sum an item."""
+    return reduce_rows(matrix, matrix.data) if sparse.issparse(matrix) else row_sums(matrix)
+
+
+def sum_columns(matrix: Matrix) -> np.ndarray:
+    """One sum a class."""
+    if sparse.issparse(matrix):
+        return np.bincount(matrix.indices, matrix.data, matrix.shape[1]).astype(np.float64)
+    return np.einsum("ij->j", matrix)
