@@ -1,0 +1,168 @@
+"""Dawid and Skene (1979): each annotator has a confusion matrix.
+
+The steps work on partitions of whole items and give statistics that add up, so that threads and
+a cluster run the same code.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from splitvote.aggregation.em import Run, Stopping, normalised, run_em, safe_log, softmax_rows
+from splitvote.aggregation.kernels import confusion_pass
+from splitvote.aggregation.method import Fit, Parameters, Problem
+from splitvote.aggregation.partitions import Partition, split
+from splitvote.core.threads import in_threads
+
+SMOOTHING, MAX_ITER, TOL = 1.0, 200, 1e-6
+
+# ``map_sum(step, *arguments)`` adds up ``step(partition, *arguments)`` over all the partitions.
+MapSum = Callable[..., "Statistics"]
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """Expected counts over some items."""
+
+    counts: np.ndarray  # Annotator × label × true class.
+    class_totals: np.ndarray
+    log_likelihood: float = 0.0
+
+    def __add__(self, other: Statistics) -> Statistics:
+        return Statistics(
+            self.counts + other.counts,
+            self.class_totals + other.class_totals,
+            self.log_likelihood + other.log_likelihood,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Confusions:
+    """The parameters. The true class is on the last axis, so that a vote reads one row."""
+
+    chances: np.ndarray  # Annotator × label × true class.
+    class_shares: np.ndarray
+
+    @cached_property
+    def log_chances(self) -> np.ndarray:
+        return safe_log(self.chances)
+
+    @property
+    def matrices(self) -> np.ndarray:
+        """Annotator × true class × label."""
+        return self.chances.transpose(0, 2, 1)
+
+    @classmethod
+    def from_saved(cls, saved: Parameters) -> Confusions:
+        chances = np.ascontiguousarray(saved["confusion"].transpose(0, 2, 1))
+        return cls(chances, saved["class_shares"])
+
+    def to_saved(self) -> Parameters:
+        return Parameters({"confusion": self.matrices}, {"class_shares": self.class_shares})
+
+
+def pseudo_votes(n_classes: int, smoothing: float) -> np.ndarray:
+    """``smoothing`` votes for each true class: half of them right, and half spread evenly."""
+    return smoothing * (np.eye(n_classes) + 1 / n_classes) / 2
+
+
+def start_statistics(partition: Partition) -> Statistics:
+    """The counts if the vote shares were the posterior."""
+    guess = partition.first_guess()
+    return Statistics(partition.sum_by_cell(guess), guess.sum(axis=0))
+
+
+def posterior(partition: Partition, parameters: Confusions) -> np.ndarray:
+    """Each item's class probabilities."""
+    if partition.compiled:
+        rows = np.empty((partition.n_items, partition.n_classes))
+        confusion_pass(partition, parameters.log_chances, safe_log(parameters.class_shares), rows)
+        return rows
+    return _posterior_and_evidence(partition, parameters)[0]
+
+
+def _posterior_and_evidence(
+    partition: Partition, parameters: Confusions
+) -> tuple[np.ndarray, float]:
+    scores = partition.sum_by_item(parameters.log_chances)
+    scores += partition.log_prior(safe_log(parameters.class_shares))
+    return softmax_rows(scores, partition.gold)
+
+
+def e_step(partition: Partition, parameters: Confusions) -> Statistics:
+    """The expected counts and the log likelihood of a partition's votes."""
+    if partition.compiled:
+        log_shares = safe_log(parameters.class_shares)
+        return Statistics(*confusion_pass(partition, parameters.log_chances, log_shares))
+    rows, log_likelihood = _posterior_and_evidence(partition, parameters)
+    return Statistics(partition.sum_by_cell(rows), np.einsum("ik->k", rows), log_likelihood)
+
+
+def m_step(statistics: Statistics, smoothing: float = SMOOTHING) -> Confusions:
+    """The most probable parameters, given the counts and the pseudo-votes."""
+    n_classes = len(statistics.class_totals)
+    return Confusions(
+        normalised(statistics.counts + pseudo_votes(n_classes, smoothing), axis=1),
+        normalised(statistics.class_totals + smoothing),
+    )
+
+
+def log_penalty(parameters: Confusions, smoothing: float) -> float:
+    """The log likelihood of the pseudo-votes, which EM raises together with the votes' own."""
+    pseudo = pseudo_votes(len(parameters.class_shares), smoothing)
+    matrices = (parameters.log_chances.sum(axis=0) * pseudo).sum()
+    return float(matrices + smoothing * safe_log(parameters.class_shares).sum())
+
+
+def estimate(
+    map_sum: MapSum,
+    stopping: Stopping,
+    smoothing: float = SMOOTHING,
+    start: Confusions | None = None,
+) -> Run[Confusions, Statistics]:
+    """Run EM over whichever partitions ``map_sum`` reaches."""
+
+    def expect(parameters: Confusions) -> tuple[Statistics, float]:
+        penalty = log_penalty(parameters, smoothing)
+        statistics = map_sum(e_step, parameters)
+        return statistics, statistics.log_likelihood + penalty
+
+    first = start or m_step(map_sum(start_statistics), smoothing)
+    return run_em(first, expect, lambda statistics, _: m_step(statistics, smoothing), stopping)
+
+
+def map_sum_in_threads(partitions: Sequence[Partition]) -> MapSum:
+    """Sum a step over partitions in this process, always in their order."""
+
+    def map_sum(step: Callable[..., Statistics], *arguments: Any) -> Statistics:
+        return reduce(operator.add, in_threads(lambda part: step(part, *arguments), partitions))
+
+    return map_sum
+
+
+def posterior_in_threads(partitions: Sequence[Partition], parameters: Confusions) -> np.ndarray:
+    """The class probabilities of all the partitions' items."""
+    return np.concatenate(list(in_threads(lambda part: posterior(part, parameters), partitions)))
+
+
+def dawid_skene(
+    problem: Problem, *, smoothing: float = SMOOTHING, max_iter: int = MAX_ITER, tol: float = TOL
+) -> Fit:
+    """Fit the model by EM from the vote shares."""
+    partitions = split(problem)
+    start = Confusions.from_saved(problem.start) if problem.start else None
+    run = estimate(
+        map_sum_in_threads(partitions), problem.stopping(max_iter, tol), smoothing, start
+    )
+    return Fit(
+        probabilities=posterior_in_threads(partitions, run.state),
+        parameters=run.state.to_saved(),
+        confusion=run.state.matrices,
+        convergence=run.convergence,
+    )

@@ -1,0 +1,107 @@
+"""Runs of whole items, on which an E-step works independently."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from splitvote.aggregation.em import normalised, pin_gold
+from splitvote.aggregation.method import Problem
+
+# From this many votes on, a compiled loop repays the wait for it.
+COMPILED_VOTES = 400_000
+_PARTITION_VOTES = 125_000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Partition:
+    """The votes on some items, sorted by item, with the whole crowd's annotator and class codes.
+
+    Item ``i`` has the votes from ``offsets[i]`` up to ``offsets[i + 1]``, and at least one.
+    """
+
+    offsets: np.ndarray
+    annotator_codes: np.ndarray
+    label_codes: np.ndarray
+    n_annotators: int
+    n_classes: int
+    gold: np.ndarray | None = None
+    prior: np.ndarray | None = None
+    compiled: bool = False
+
+    @classmethod
+    def of(cls, problem: Problem, first: int = 0, end: int | None = None) -> Partition:
+        """The items from ``first`` up to ``end``, which are all of them by default."""
+        votes = problem.votes
+        end = votes.n_items if end is None else end
+        offsets = votes.offsets[first : end + 1]
+        own = slice(offsets[0], offsets[-1])
+        return cls(
+            offsets=offsets - offsets[0],
+            annotator_codes=votes.annotator_codes[own],
+            label_codes=votes.label_codes[own],
+            n_annotators=votes.n_annotators,
+            n_classes=votes.n_classes,
+            gold=None if problem.gold is None else problem.gold[first:end],
+            prior=None if problem.prior is None else problem.prior[first:end],
+            compiled=votes.n_votes >= COMPILED_VOTES,
+        )
+
+    @property
+    def n_items(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """Each vote's row in a table with a row for each annotator and label."""
+        kind = np.uint32 if self.n_annotators * self.n_classes < 2**32 else np.uint64
+        return self.annotator_codes.astype(kind) * kind(self.n_classes) + self.label_codes.astype(
+            kind
+        )
+
+    @cached_property
+    def design(self) -> sparse.csr_array:
+        """Items × (annotator, label), with a 1 for each vote."""
+        shape = (self.n_items, self.n_annotators * self.n_classes)
+        return sparse.csr_array((np.ones(len(self.cells)), self.cells, self.offsets), shape=shape)
+
+    @cached_property
+    def _transposed(self) -> sparse.csc_array:
+        return self.design.T
+
+    def sum_by_item(self, table: np.ndarray) -> np.ndarray:
+        """Sum the rows ``table[annotator, label]`` over each item's votes."""
+        return self.design @ table.reshape(self.design.shape[1], -1)
+
+    def sum_by_cell(self, rows: np.ndarray) -> np.ndarray:
+        """Sum the items' rows over the votes of each annotator and label."""
+        return (self._transposed @ rows).reshape(self.n_annotators, self.n_classes, -1)
+
+    def first_guess(self) -> np.ndarray:
+        """The vote shares, with the prior as one more vote and the gold items fixed."""
+        starts = np.repeat(np.arange(self.n_items) * self.n_classes, np.diff(self.offsets))
+        counts = np.bincount(starts + self.label_codes, minlength=self.n_items * self.n_classes)
+        weights = counts.reshape(self.n_items, -1) + (0.0 if self.prior is None else self.prior)
+        return pin_gold(normalised(weights), self.gold)
+
+    def log_prior(self, log_shares: np.ndarray) -> np.ndarray:
+        """The log chance of each class before the votes: the item's own, or else everyone's."""
+        return log_shares if self.prior is None else self._log_prior
+
+    @cached_property
+    def _log_prior(self) -> np.ndarray:
+        return np.log(np.asarray(self.prior))
+
+
+def split(problem: Problem) -> list[Partition]:
+    """Cut the items into runs of about equal votes, by the data alone."""
+    votes = problem.votes
+    # Each partition fills a whole table of statistics, which should be small beside its votes.
+    size = max(_PARTITION_VOTES, 16 * votes.n_annotators * votes.n_classes)
+    count = max(2 * (votes.n_votes // (2 * size)), 1)
+    edges = np.searchsorted(votes.offsets, np.linspace(0, votes.n_votes, count + 1))
+    return [Partition.of(problem, *ends) for ends in pairwise(np.unique(edges).tolist())]

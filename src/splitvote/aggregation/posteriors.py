@@ -1,0 +1,72 @@
+"""Reading class probabilities that are dense or sparse."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from splitvote.aggregation.em import pin_gold, reduce_classes
+from splitvote.core.arrays import entry_rows, reduce_rows, with_entries
+
+# Probabilities this close are tied: sums that differ only in their order must not decide a label.
+TIE = 1e-9
+
+
+class Top(NamedTuple):
+    """Each item's first most probable class, or −1 for an empty row, with its probability."""
+
+    codes: np.ndarray
+    confidence: np.ndarray
+    tied: np.ndarray
+
+
+def top_classes(probabilities: Any) -> Top:
+    """Find each row's top class. A row of NaN, or one with no stored entry, has none."""
+    if sparse.issparse(probabilities):
+        values = probabilities.data
+        best = reduce_rows(probabilities, values, np.maximum, empty=np.nan)
+        near = values >= best[entry_rows(probabilities)] * (1 - TIE)
+        candidates = np.where(near, probabilities.indices, probabilities.shape[1])
+        codes = reduce_rows(probabilities, candidates, np.minimum, empty=-1)
+        return Top(codes.astype(np.int32), best, reduce_rows(probabilities, near) > 1)
+    best = reduce_classes(np.maximum, probabilities)
+    near = probabilities >= (best * (1 - TIE))[:, None]
+    count = reduce_classes(np.add, near.astype(np.int16))
+    return Top(np.where(count > 0, near.argmax(axis=1), -1).astype(np.int32), best, count > 1)
+
+
+def probability_of(probabilities: Any, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The entry at each row and class."""
+    return np.asarray(probabilities[rows, codes]) if len(rows) else np.empty(0)
+
+
+def without_classes(probabilities: sparse.csr_array, codes: np.ndarray) -> sparse.csr_array:
+    """Drop one class from each row."""
+    dropped = probabilities.indices == codes[entry_rows(probabilities)]
+    rest = with_entries(probabilities, np.where(dropped, 0, probabilities.data)).copy()
+    rest.eliminate_zeros()
+    return rest
+
+
+def with_gold(probabilities: Any, gold: np.ndarray | None) -> Any:
+    """Give each gold item's class the whole of its row. A dense table is changed in place."""
+    if gold is None or not sparse.issparse(probabilities):
+        return pin_gold(probabilities, gold)
+    rows = np.flatnonzero(gold >= 0)
+    known = sparse.csr_array((np.ones(len(rows)), (rows, gold[rows])), shape=probabilities.shape)
+    others = probabilities.data * (gold < 0)[entry_rows(probabilities)]
+    return with_entries(probabilities, others) + known
+
+
+def spread_rows(probabilities: Any, rows: np.ndarray, n_items: int) -> Any:
+    """Put the rows at the given positions among ``n_items``. The others are NaN, or empty."""
+    if len(rows) == n_items:
+        return probabilities
+    shape = (n_items, probabilities.shape[1])
+    if not sparse.issparse(probabilities):
+        full = np.full(shape, np.nan)
+        full[rows] = probabilities
+        return full
+    lengths = np.zeros(n_items + 1, dtype=np.int64)
+    lengths[rows + 1] = np.diff(probabilities.indptr)
+    return sparse.csr_array((probabilities.data, probabilities.indices, lengths.cumsum()), shape)

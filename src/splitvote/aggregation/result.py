@@ -1,0 +1,104 @@
+"""The result of aggregating votes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from splitvote.aggregation.em import Convergence
+from splitvote.core.notes import counted
+from splitvote.core.results import Result, Section, python_only
+from splitvote.core.tables import Row, Table
+
+_PRINTED_ROWS, _PRINTED_CLASSES = 10, 4
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Aggregation(Result):
+    """A consensus: what each item's one true label probably is.
+
+    Attributes:
+        method: The method's main name. Its options are in ``settings``.
+        explanation: What ``auto`` did, and why.
+        convergence: ``iterations``, ``converged`` and the ``objective`` at each iteration, for an
+            iterative method.
+        reference: With hard labels to score against: ``items``, ``accuracy`` and ``log_loss``.
+        consensus: A row an item: ``item``, ``label``, ``confidence``, ``tied``, ``votes`` and
+            ``p_<class>``. With thousands of classes, ``label_2``, ``confidence_2``, ``label_3``
+            and ``confidence_3`` replace the ``p_`` columns.
+        annotator_estimates: A row an annotator: ``annotator``, ``votes``, ``accuracy`` (the mean
+            probability that the consensus gives their votes) and the method's own estimates.
+        classes: The classes, in the order of the columns of ``probabilities``.
+        probabilities: Items × classes, with NaN for an item without a vote. With thousands of
+            classes it is a SciPy CSR array that leaves out the classes that nobody chose.
+        label_codes: Each label's position in ``classes``, or −1 for no label. For multilabel
+            votes it is items × classes, holding 1, 0 or −1.
+        confusion: Annotators × true class × label, in the order of ``annotator_estimates``, where
+            the method has confusion matrices. It is NaN for an annotator without a vote.
+        model: The fitted :class:`AnnotatorModel`, where the method estimates the annotators.
+    """
+
+    method: str
+    explanation: str | None = None
+    convergence: Convergence | None = None
+    reference: Row | None = None
+    consensus: Table
+    annotator_estimates: Table | None = None
+    classes: tuple[Any, ...] = python_only()
+    probabilities: Any = python_only()
+    label_codes: np.ndarray = python_only()
+    confusion: np.ndarray | None = python_only(default=None)
+    model: Any = python_only(default=None)
+
+    @property
+    def items(self) -> np.ndarray:
+        """The item ids, sorted."""
+        return np.asarray(self.consensus.column("item"))
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each item's label, or ``None``. A tie goes to the first class."""
+        return np.asarray(self.consensus.column("label"))
+
+    @property
+    def confidence(self) -> np.ndarray:
+        """The probability of each item's label, or NaN where it has none."""
+        return np.asarray(self.consensus.column("confidence"))
+
+    @property
+    def tied(self) -> np.ndarray:
+        """Whether another class is as probable as the item's label."""
+        return np.asarray(self.consensus.column("tied"))
+
+    def _main_table(self) -> Table:
+        return self.consensus
+
+    def _summary(self) -> list[str]:
+        """The finding, in a few lines."""
+        confidence = self.confidence[~np.isnan(self.confidence)]
+        line = (
+            f"Labelled {len(confidence):,} of {counted(len(self.items), 'item')} by {self.method}."
+        )
+        if len(confidence):
+            line += (
+                f" Mean confidence {confidence.mean():.3f}; {(confidence < 0.8).sum():,} below 0.8,"
+                f" {self.tied.sum():,} tied."
+            )
+        lines = [line, *([self.explanation] if self.explanation else [])]
+        if self.reference is not None:
+            lines.append(
+                f"Accuracy against the hard labels: {self.reference.accuracy:.4f} on "
+                f"{counted(self.reference['items'], 'item')}."
+            )
+        return lines
+
+    def _sections(self) -> Iterator[Section]:
+        yield from self._summary()
+        wide = len(self.classes) > _PRINTED_CLASSES
+        names = [name for name in self.consensus.columns if not (wide and name.startswith("p_"))]
+        shown = self.consensus.select(*names)[:_PRINTED_ROWS]
+        whole = len(shown) == len(self.consensus)
+        yield "Consensus" if whole else f"The first {len(shown)} items", shown
