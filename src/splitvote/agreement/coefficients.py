@@ -24,6 +24,7 @@ class Coefficient:
     title: str
     terms: Callable[[Panels, Distance], Terms]
     needs_annotators: bool = False
+    from_shares: bool = False  # Chance is two draws from the class shares, as in every kappa.
 
 
 def _observed(panels: Panels, distance: Distance) -> Terms:
@@ -79,10 +80,20 @@ def _gwet(panels: Panels, distance: Distance) -> Terms:
 
 COEFFICIENTS: Registry[Coefficient] = Registry("coefficient")
 COEFFICIENTS.add("observed_agreement", Coefficient("Observed agreement", _observed), ["observed"])
-COEFFICIENTS.add("krippendorff_alpha", Coefficient("Krippendorff's alpha", alpha_terms), ["alpha"])
-COEFFICIENTS.add("fleiss_kappa", Coefficient("Fleiss' kappa", _fleiss), ["fleiss"])
-COEFFICIENTS.add("cohen_kappa", Coefficient("Cohen's kappa", _conger, True), ["cohen"])
-COEFFICIENTS.add("conger_kappa", Coefficient("Conger's kappa", _conger, True), ["conger"])
+COEFFICIENTS.add(
+    "krippendorff_alpha",
+    Coefficient("Krippendorff's alpha", alpha_terms, from_shares=True),
+    ["alpha", "krippendorff"],
+)
+COEFFICIENTS.add(
+    "fleiss_kappa", Coefficient("Fleiss' kappa", _fleiss, from_shares=True), ["fleiss"]
+)
+for _name in ("cohen", "conger"):
+    COEFFICIENTS.add(
+        f"{_name}_kappa",
+        Coefficient(f"{_name.title()}'s kappa", _conger, needs_annotators=True, from_shares=True),
+        [_name],
+    )
 COEFFICIENTS.add("gwet_ac1", Coefficient("Gwet's AC1", _gwet), ["ac1"])
 COEFFICIENTS.add("gwet_ac2", Coefficient("Gwet's AC2", _gwet), ["ac2"])
 COEFFICIENTS.add("brennan_prediger", Coefficient("Brennan-Prediger", _brennan_prediger))

@@ -63,6 +63,7 @@ class Distance:
         return sums
 
 
+@dataclass(frozen=True)
 class Nominal(Distance):
     """Any two different classes are 1 apart."""
 

@@ -5,11 +5,18 @@ import math
 import numpy as np
 
 from splitvote.agreement.choices import Choice
-from splitvote.agreement.coefficients import COEFFICIENTS
+from splitvote.agreement.coefficients import COEFFICIENTS, Terms
+from splitvote.agreement.distances import Distance
+from splitvote.agreement.intervals import Sample, kappa_interval, rarity, skewed_interval
 from splitvote.agreement.panels import Panels
 from splitvote.core.arrays import ratio
 from splitvote.resampling.bootstrap import Bootstrap
-from splitvote.resampling.intervals import NO_INTERVAL, bounded_interval, resampled_variance
+from splitvote.resampling.intervals import (
+    NO_INTERVAL,
+    Interval,
+    bounded_interval,
+    resampled_variance,
+)
 
 Estimate = tuple[float, float, float]  # The value, and the ends of its interval.
 
@@ -18,18 +25,56 @@ def estimate(panels: Panels, choices: list[Choice], bootstrap: Bootstrap) -> lis
     """Compute each chosen coefficient, all on the same resamples of the items."""
     if not panels.n_items:
         return [(math.nan, *NO_INTERVAL)] * len(choices)
-    found = []
-    for each in choices:
-        terms = np.column_stack(COEFFICIENTS[each.coefficient].terms(panels, each.distance))
-        total, draws = bootstrap.sums(terms)
-        value = float(1 - ratio(total[0], total[1]))
-        variance = resampled_variance(ratio(draws[:, 0], draws[:, 1]), panels.n_items)
-        bounds = (0.0 if each.coefficient == "observed_agreement" else -1.0, 1.0)
-        n = panels.n_items
-        found.append(
-            (
-                value,
-                *bounded_interval(value, variance, n - 1, bootstrap.confidence, bounds, n_units=n),
-            )
-        )
-    return found
+    terms = [COEFFICIENTS[each.coefficient].terms(panels, each.distance) for each in choices]
+    values = [coefficient_of(each) for each in terms]
+    if not bootstrap.resamples:
+        return [(value, *NO_INTERVAL) for value in values]
+    variances = [resampled_variance(each, panels.n_items) for each in resampled(terms, bootstrap).T]
+    return [
+        (value, *_interval(panels, choice, own, variance, bootstrap.confidence))
+        for choice, own, value, variance in zip(choices, terms, values, variances, strict=True)
+    ]
+
+
+def coefficient_of(terms: Terms) -> float:
+    """1 − Σ observed / Σ expected, or NaN if no disagreement is expected."""
+    return float(1 - ratio(terms[0].sum(), terms[1].sum()))
+
+
+def resampled(terms: list[Terms], bootstrap: Bootstrap) -> np.ndarray:
+    """Each coefficient (a column) on each resample (a row)."""
+    columns = [column for each in terms for column in each]
+    _, sums = bootstrap.sums(
+        lambda rows: np.column_stack([column[rows] for column in columns]), len(columns)
+    )
+    return 1 - ratio(sums[:, 0::2], sums[:, 1::2])
+
+
+def describe_sample(panels: Panels, distance: Distance) -> Sample:
+    """What ``kappa_interval`` needs to know of these items."""
+    shares = panels.mean_shares
+    unlike = float(1 - (shares * shares).sum())
+    return Sample(
+        panels.n_items, panels.usual_size, unlike, rarity(shares, distance.to_totals(shares))
+    )
+
+
+def _interval(
+    panels: Panels, choice: Choice, terms: Terms, variance: float, confidence: float
+) -> Interval:
+    value, (observed, expected) = coefficient_of(terms), terms
+    if math.isnan(value):
+        return NO_INTERVAL
+    if COEFFICIENTS[choice.coefficient].from_shares:
+        return kappa_interval(value, variance, describe_sample(panels, choice.distance), confidence)
+    # The others rescale observed agreement, and so share its bounds.
+    lowest, n_items = 1 - 1 / float(expected.mean()), panels.n_items
+    low, high = bounded_interval(
+        value, variance, n_items - 1, confidence, (lowest, 1.0), n_units=n_items
+    )
+    if choice.weights is None or not variance > 0:
+        return low, high
+    # Under weights, a few distant votes give a longer tail than any proportion has.
+    effects = ((1 - value) * expected - observed) / expected.sum()
+    wide_low, wide_high = skewed_interval(value, variance, effects, confidence)
+    return max(min(low, wide_low), lowest), min(max(high, wide_high), 1.0)

@@ -52,7 +52,13 @@ class Panels:
     @cached_property
     def mean_shares(self) -> np.ndarray:
         """Each class's vote share, averaged over the items."""
-        return self._by_class(self.counts.data / self.sizes[entry_rows(self.counts)]) / self.n_items
+        sums = self._by_class(self.counts.data / self.sizes[entry_rows(self.counts)])
+        return sums / sums.sum()
+
+    @cached_property
+    def usual_size(self) -> float:
+        """The harmonic mean of the items' numbers of annotators."""
+        return float(1 / (1 / self.sizes).mean())
 
     def _by_class(self, entries: np.ndarray) -> np.ndarray:
         return np.bincount(self.counts.indices, entries, self.counts.shape[1]).astype(np.float64)
@@ -66,6 +72,14 @@ class Panels:
                 sums = sums - np.bincount(self.repeat_items, own, self.n_items)
             self._disagreements[distance] = np.maximum(sums, 0) / (self.sizes * (self.sizes - 1))
         return self._disagreements[distance]
+
+    def sum_repeats(self, matrix: sparse.csr_array) -> sparse.csr_array:
+        """Add up rows that match those of ``repeats`` into a row an item."""
+        entries = matrix.tocoo()
+        rows = np.asarray(self.repeat_items)[entries.row]
+        return sparse.csr_array(
+            (entries.data, (rows, entries.col)), (self.n_items, matrix.shape[1])
+        )
 
     def votes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The row here, the annotator, the label and the weight of each pairable vote."""

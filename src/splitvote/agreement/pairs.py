@@ -1,0 +1,134 @@
+"""Cohen's kappa for each pair of annotators, on the items that both labelled."""
+
+from bisect import bisect_left
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from splitvote.agreement.distances import Distance
+from splitvote.agreement.intervals import Sample, kappa_interval, limiting_variance
+from splitvote.agreement.panels import Panels, count_cells, number_keys
+from splitvote.core.arrays import entry_rows, ratio, reduce_rows, with_entries
+from splitvote.core.notes import Note, counted
+from splitvote.core.tables import Table
+from splitvote.core.votes import require_votes
+
+# Pairs grow with the square of the annotators, so past these only the busiest are paired.
+MOST_PAIRS = 200_000
+_MOST_CELLS = 5_000_000
+_MOST_PAIRS_OF_VOTES = 200_000_000
+
+
+def by_pair(
+    panels: Panels, distance: Distance, confidence: float | None
+) -> tuple[Table, tuple[Note, ...]]:
+    """A row for each pair of annotators who share an item."""
+    votes = require_votes(panels.source, "Agreement by pair")
+    items, annotators, labels, weights = panels.votes()
+    chosen = _busiest(items, annotators, votes.n_classes)
+    keep = chosen[annotators]
+    # A column for each annotator and class: its product with itself holds every pair's confusions.
+    keys = annotators[keep].astype(np.int64) * votes.n_classes + labels[keep]
+    used, columns = number_keys(keys, votes.n_annotators * votes.n_classes)
+    gave = sparse.csr_array((weights[keep], (items[keep], columns)), (panels.n_items, len(used)))
+    cells = (gave.T @ gave).tocoo()
+    who, what = np.divmod(used, votes.n_classes)
+    upper = who[cells.row] < who[cells.col]
+    first, second = cells.row[upper], cells.col[upper]
+    pairs, pair_of = number_keys(who[first] * len(chosen) + who[second], len(chosen) ** 2)
+    a, b = np.divmod(pairs, max(len(chosen), 1))
+    kappas = _kappas(
+        pair_of, (what[first], what[second]), cells.data[upper], (len(pairs), votes.n_classes),
+        distance, confidence,
+    )  # fmt: skip
+    table = Table({"a": votes.annotators[a], "b": votes.annotators[b], **kappas})
+    left_out = np.count_nonzero(np.bincount(annotators)) - int(chosen.sum())
+    message = (
+        f"There are too many pairs to list, so only the {int(chosen.sum()):,} annotators with the "
+        f"most votes are paired, and {counted(left_out, 'other')} left out."
+    )
+    return table, (Note("pairs_limited", left_out, message),) if left_out else ()
+
+
+def _busiest(items: np.ndarray, annotators: np.ndarray, n_classes: int) -> np.ndarray:
+    """Mark as many annotators as can be paired within the limits, those with most votes first."""
+    workloads = np.bincount(annotators)
+    ranks = np.argsort(np.argsort(-workloads, kind="stable"))
+    vote_ranks = ranks[annotators]
+
+    def too_many(count: int) -> bool:
+        sizes = np.bincount(items[vote_ranks < count])
+        of_votes, of_annotators = (sizes * (sizes - 1)).sum() // 2, count * (count - 1) // 2
+        return count > 2 and bool(
+            of_votes > _MOST_PAIRS_OF_VOTES
+            or min(of_votes, of_annotators) > MOST_PAIRS
+            or min(int(of_votes), of_annotators * n_classes**2) > _MOST_CELLS
+        )
+
+    count = int(np.count_nonzero(workloads))
+    if too_many(count):
+        count = bisect_left(range(count), True, key=too_many) - 1
+    return ranks < count
+
+
+def _kappas(
+    pair_of: np.ndarray,
+    labels: tuple[np.ndarray, np.ndarray],
+    counts: np.ndarray,
+    shape: tuple[int, int],
+    distance: Distance,
+    confidence: float | None,
+) -> dict[str, np.ndarray]:
+    """Each pair's figures, from the cells of the pairs' confusion matrices."""
+
+    def summed(values: np.ndarray | float) -> np.ndarray:
+        return np.bincount(pair_of, counts * values, shape[0])
+
+    n_items = np.rint(summed(1)).astype(np.int64)
+    shares = counts / n_items[pair_of]
+    pooled, entries = count_cells(
+        np.tile(pair_of, 2), np.concatenate(labels), np.tile(shares / 2, 2), shape
+    )
+    of_a, of_b = entries[: len(counts)], entries[len(counts) :]
+    to_a, to_b = (
+        distance.to_row(with_entries(pooled, np.bincount(own, shares, pooled.nnz)))
+        for own in (of_a, of_b)
+    )
+    observed, chance = distance.between(*labels), summed(to_b[of_a]) / n_items
+    quotient = ratio(summed(observed), n_items * chance)
+    residuals = observed - quotient[pair_of] * (to_b[of_a] + to_a[of_b] - chance[pair_of])
+    variances = limiting_variance(summed(residuals**2), n_items * chance, n_items)
+    ends = np.full((shape[0], 2), np.nan)
+    if confidence and shape[0]:
+        ends = _intervals(1 - quotient, variances, n_items, pooled, (to_a + to_b) / 2, confidence)
+    return {
+        "items": n_items,
+        "observed": summed(labels[0] == labels[1]) / n_items,
+        "value": 1 - quotient,
+        "low": ends[:, 0],
+        "high": ends[:, 1],
+    }
+
+
+def _intervals(
+    values: np.ndarray,
+    variances: np.ndarray,
+    n_items: np.ndarray,
+    shares: sparse.csr_array,
+    to_all: np.ndarray,
+    confidence: float,
+) -> np.ndarray:
+    chance = reduce_rows(shares, shares.data * to_all)[entry_rows(shares)]
+    rarities = reduce_rows(shares, shares.data * (2 * ratio(to_all, chance, 1) - 1) ** 2)
+    unlike = 1 - reduce_rows(shares, shares.data**2)
+
+    @cache  # In a sparse crowd most pairs share a few items, in a few patterns.
+    def interval(value: float, variance: float, n: float, *more: float) -> tuple[float, float]:
+        return kappa_interval(value, variance, Sample(int(n), 2, *more), confidence)
+
+    ends = np.full((len(values), 2), np.nan)
+    defined = np.flatnonzero(np.isfinite(values + variances))
+    rows = np.column_stack([values, variances, n_items, unlike, rarities])[defined].tolist()
+    ends[defined] = np.reshape([interval(*row) for row in rows], (-1, 2))
+    return ends
