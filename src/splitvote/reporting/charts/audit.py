@@ -1,0 +1,185 @@
+"""Charts of an audit: the annotators, the items, and one annotator's confusion matrix."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+
+from splitvote.core.errors import InputError
+from splitvote.core.tables import Table
+from splitvote.core.text import cell_text
+from splitvote.quality.flags import FLAGS
+from splitvote.quality.items import STATUSES
+from splitvote.quality.result import Audit
+from splitvote.reporting.charts import style
+
+_MOST_NAMED, _MOST_CLASSES = 25, 10
+_LOOKS = dict(
+    zip(
+        ("not flagged", *FLAGS),
+        zip(
+            (style.BLUE, style.RED, style.ORANGE, style.PURPLE, style.GREEN),
+            style.MARKERS,
+            strict=False,
+        ),
+        strict=True,
+    )
+)
+
+
+def plot_annotators(result: Audit, *, ax: Axes | None = None) -> Axes:
+    """Draw each annotator's estimated accuracy, marked by their first flag.
+
+    Up to 25 annotators are named and have intervals. More are points against their votes.
+
+    Example:
+        >>> import splitvote as sv
+        >>> votes = sv.Votes.from_matrix([[0, 0, 1], [1, 1, 1], [0, 0, 0]])
+        >>> ax = plot_annotators(sv.audit(votes))
+    """
+    if result.annotators is None:
+        raise InputError("This audit has no annotators to draw. Give votes with annotator ids.")
+    accuracy = np.asarray(result.annotators.column("accuracy"))
+    table = result.annotators.take(np.argsort(accuracy, kind="stable")[: (accuracy >= 0).sum()])
+    if not len(table):
+        return _say(ax, "No annotator's votes can be checked.")
+    kinds = np.array([flags[0] if flags else "not flagged" for flags in table.column("flags")])
+    if len(table) <= _MOST_NAMED:
+        ax = _named(ax, table, kinds)
+        ax.set_xlabel(f"Estimated accuracy, with {result.settings.confidence * 100:g}% interval")
+    else:
+        ax = _against_votes(ax, table, kinds)
+    if (kinds != "not flagged").any():
+        _legend(ax)
+    return ax
+
+
+def _named(ax: Axes | None, table: Table, kinds: np.ndarray) -> Axes:
+    ax = style.prepare(ax, height=1.4 + 0.23 * len(table))
+    accuracy, low, high = (np.asarray(table.column(name)) for name in ("accuracy", "low", "high"))
+    for kind, (colour, marker) in _LOOKS.items():
+        if len(rows := np.flatnonzero(kinds == kind)):
+            ax.hlines(rows, low[rows], high[rows], color=colour)
+            ax.plot(accuracy[rows], rows, marker, color=colour, label=kind)
+    ax.set_yticks(range(len(table)), [style.label_text(n, 18) for n in table.column("annotator")])
+    ax.set(xlim=(-0.02, 1.02), ylim=(len(table) - 0.4, -0.6))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    return ax
+
+
+def _against_votes(ax: Axes | None, table: Table, kinds: np.ndarray) -> Axes:
+    ax = style.prepare(ax, height=3.6, grid="y")
+    votes, accuracy = np.asarray(table.column("votes")), np.asarray(table.column("accuracy"))
+    # Points that would cover one another are drawn once, which keeps an SVG small.
+    spots = np.round(np.log(votes) * 60 / np.log(votes.max() + 1)) * 101 + np.round(accuracy * 100)
+    for kind, (colour, marker) in _LOOKS.items():
+        if len(rows := np.flatnonzero(kinds == kind)):
+            label = f"{kind} ({len(rows):,})"
+            rows = rows[np.unique(spots[rows], return_index=True)[1]]
+            size, alpha = (4, 0.45) if kind == "not flagged" else (5.5, 0.9)
+            looks: Any = {"color": colour, "ms": size, "mew": 0, "alpha": alpha, "label": label}
+            ax.plot(votes[rows], accuracy[rows], marker, **looks)
+    if votes.max() >= 30 * votes.min():
+        ax.set_xscale("log")
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        ax.set_xlim(0, votes.max() * 1.08)
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel="Annotator's votes", ylabel="Estimated accuracy", ylim=(-0.03, 1.03))
+    return ax
+
+
+def plot_items(result: Audit, *, ax: Axes | None = None) -> Axes:
+    """Draw how many items have each share of votes for their leading class, by status.
+
+    Example:
+        >>> import splitvote as sv
+        >>> ax = plot_items(sv.audit([[9, 0], [10, 10], [1, 1]]))
+    """
+    ax = style.prepare(ax, grid="y")
+    share = np.nan_to_num(np.asarray(result.items.column("share")))
+    status = np.asarray(result.items.column("status"))
+    steps, below = np.round(share * 20).astype(int), np.zeros(21)
+    for name, colour in zip(STATUSES, (style.BLUE, style.GREY, style.ORANGE), strict=True):
+        counts = np.bincount(steps[status == name], minlength=21)
+        if len(at := np.flatnonzero(counts)):
+            label = f"{name.replace('_', ' ')} ({counts.sum():,})"
+            ax.bar(at / 20, counts[at], 0.044, below[at], color=colour, label=label)
+        below += counts
+    ax.set(xlabel="Leading class's share of the votes", ylabel="Items", xlim=(-0.04, 1.04))
+    ax.set_ylim(0, below.max() * 1.05)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    _legend(ax, columns=3 if len(share) < 10_000 else 2)
+    return ax
+
+
+def plot_confusion(result: Audit, annotator: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw one annotator's votes by class and label, shaded by their share of the class.
+
+    Of more than ten classes, the ten in which they err most are shown.
+
+    Example:
+        >>> import splitvote as sv
+        >>> votes = sv.Votes.from_matrix([[0, 0, 1], [1, 1, 1], [0, 0, 0]])
+        >>> ax = plot_confusion(sv.audit(votes), 2)
+    """
+    cells = list(result.confusion(annotator))
+    if not cells:
+        return _say(ax, "None of this annotator's votes can be checked.")
+    errors: Counter[Any] = Counter()
+    for cell in cells:
+        errors.update(
+            dict.fromkeys((cell["class"], cell.label), cell.votes * (cell["class"] != cell.label))
+        )
+    worst = {name for name, _ in errors.most_common(_MOST_CLASSES)}
+    place = {name: at for at, name in enumerate(n for n in result.classes if n in worst)}
+    ax = style.prepare(ax, height=2.2 + 0.27 * len(place), grid=None)
+    shares = np.zeros((len(place), len(place)))
+    for cell in cells:
+        if cell["class"] in place and cell.label in place:
+            row, column = place[cell["class"]], place[cell.label]
+            shares[row, column] = cell.share
+            colour = "white" if cell.share > 0.55 else style.INK
+            text = str(cell.votes) if cell.votes < 10_000 else f"{cell.votes // 1000}k"
+            ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
+    edges = np.arange(len(place) + 1) - 0.5
+    ax.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
+    names = [style.label_text(cell_text(name), 14) for name in place]
+    slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(
+        range(len(place)), names, **(slant if max(map(len, names)) * len(names) > 40 else {})
+    )
+    ax.set_yticks(range(len(place)), names)
+    ax.invert_yaxis()
+    part = f" ({len(place)} of {len(errors):,})" if len(errors) > len(place) else ""
+    ax.set(
+        xlabel=f"Label from {style.label_text(annotator, 20)}", ylabel=f"The others' class{part}"
+    )
+    return ax
+
+
+def _legend(ax: Axes, columns: int = 3) -> None:
+    ax.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize=9,
+        handlelength=1,
+        handletextpad=0.4,
+        columnspacing=1,
+        borderaxespad=0.2,
+    )
+
+
+def _say(ax: Axes | None, message: str) -> Axes:
+    ax = style.prepare(ax, height=1, grid=None)
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, message, ha="center", va="center", color=style.GREY)
+    return ax
