@@ -31,7 +31,7 @@ def _observed(panels: Panels, distance: Distance) -> Terms:
     return panels.disagreement(distance), np.ones(panels.n_items)
 
 
-def _two_draws(panels: Panels, distance: Distance) -> np.ndarray:
+def two_draws(panels: Panels, distance: Distance) -> np.ndarray:
     """The items' terms of the distance between two draws from the mean vote shares."""
     to_all = distance.to_totals(panels.mean_shares)
     return 2 * (panels.counts @ to_all) / panels.sizes - (panels.mean_shares * to_all).sum()
@@ -39,7 +39,7 @@ def _two_draws(panels: Panels, distance: Distance) -> np.ndarray:
 
 def _fleiss(panels: Panels, distance: Distance) -> Terms:
     """By chance, everyone draws from the same class shares."""
-    return panels.disagreement(distance), _two_draws(panels, distance)
+    return panels.disagreement(distance), two_draws(panels, distance)
 
 
 def _conger(panels: Panels, distance: Distance) -> Terms:

@@ -55,9 +55,10 @@ class Distance:
         """For each row, the summed distance over its ordered pairs of votes."""
         return reduce_rows(counts, counts.data * self.to_row(counts))
 
-    def to_totals(self, totals: np.ndarray) -> np.ndarray:
-        """For each class that has votes in ``totals``, the summed distance to them all."""
-        row = sparse.csr_array(totals[None, :])
+    def to_totals(self, totals: np.ndarray, also: np.ndarray | None = None) -> np.ndarray:
+        """For each class with votes in ``totals``, or in ``also``, its summed distance to them."""
+        codes = np.flatnonzero(totals if also is None else totals + also)
+        row = sparse.csr_array((totals[codes], codes, [0, len(codes)]), shape=(1, len(totals)))
         sums = np.zeros(len(totals))
         sums[row.indices] = self.to_row(row)
         return sums
@@ -188,8 +189,8 @@ def membership(labelled: Labelled) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(codes)), codes, ends), shape=shape)
 
 
-def scale_points(labelled: Labelled, level: str) -> np.ndarray:
-    """Where the classes lie from 0 to 1: by their numbers, or else evenly in their order."""
+def scale_values(labelled: Labelled, level: str) -> np.ndarray:
+    """Where the classes lie: at their numbers, or else a step apart in their order."""
     if not labelled.ordered:
         raise InputError(
             f"Weights need the order of the classes {listed(labelled.classes)}. "
@@ -198,7 +199,7 @@ def scale_points(labelled: Labelled, level: str) -> np.ndarray:
     values: Any = class_values(labelled.classes)
     if level not in ("interval", "ratio") and (values is None or not _is_monotone(values)):
         values = np.arange(labelled.n_classes, dtype=np.float64)
-    return ratio(values - values.min(), np.ptp(values), 0)
+    return values
 
 
 def _is_monotone(values: np.ndarray) -> bool:
@@ -211,7 +212,9 @@ def weighting(labelled: Labelled, level: str, name: str | None) -> Distance:
         return Nominal()
     if name in SET_DISTANCES:
         return Sets(membership(labelled), masi=name == "masi")
-    return (Linear if name == "linear" else Quadratic)(scale_points(labelled, level))
+    values = scale_values(labelled, level)
+    points = ratio(values - values.min(), np.ptp(values), 0)
+    return Linear(points) if name == "linear" else Quadratic(points)
 
 
 def alpha_distance(

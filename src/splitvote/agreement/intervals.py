@@ -7,7 +7,8 @@ import numpy as np
 
 from splitvote.resampling.intervals import NO_INTERVAL, Interval, bounded_interval, critical_value
 
-# With fewer items' worth of rare classes than this, the sample's variance cannot be trusted.
+# With fewer items' worth of rare classes than this, or under 25 items in all, the sample's
+# variance cannot be trusted.
 _FEW_ITEMS = 10
 
 
@@ -42,7 +43,7 @@ def kappa_interval(value: float, variance: float, sample: Sample, confidence: fl
     low, high = bounded_interval(
         value, variance, n_items - 1, confidence, (lowest, 1.0), n_units=n_items
     )
-    if value < 1 and n_items < _FEW_ITEMS * sample.rarity:
+    if value < 1 and n_items < _FEW_ITEMS * max(sample.rarity, 2.5):
         high = max(high, _with_unseen_agreement(value, variance, sample, confidence))
     return max(low, min(value, -1.0)), high
 
@@ -55,11 +56,16 @@ def _with_unseen_agreement(
     A sample in which nobody happened to agree on the rare class gives about 0 with almost no
     variance, though two or three such items would change everything.
     """
-    shortfall, mixed = 1 - value, np.linspace(0, 1, 501)
-    added = mixed * (shortfall * (1 - mixed)) ** 2 * sample.rarity / sample.n_items
-    t = critical_value(confidence, sample.n_items - 1)
-    accepted = (shortfall * mixed) ** 2 <= t**2 * ((1 - mixed) * variance + added)
-    return float(value + shortfall * mixed[accepted].max())
+    t_squared = critical_value(confidence, sample.n_items - 1) ** 2
+    seen, unseen = variance / (1 - value) ** 2, sample.rarity / sample.n_items
+    accepted, rejected = 0.0, 1.0
+    for _ in range(20):
+        mixed = (accepted + rejected) / 2
+        if mixed**2 <= t_squared * (1 - mixed) * (seen + mixed * (1 - mixed) * unseen):
+            accepted = mixed
+        else:
+            rejected = mixed
+    return value + (1 - value) * accepted
 
 
 def skewed_interval(

@@ -68,15 +68,20 @@ class Agreement(Result):
     def _pairs(self, pairs: Table) -> Section:
         weights = self.settings.pair_weights
         title = "By pair: Cohen's kappa" + (f", {weights} weights" if weights else "")
-        solid = np.flatnonzero(np.asarray(pairs.column("items")) >= _ENOUGH_SHARED_ITEMS)
-        if len(pairs) > _PRINTED and 0 < len(solid) < len(pairs):
-            title += f", for pairs who share {_ENOUGH_SHARED_ITEMS} items or more"
-            pairs = pairs.take(solid)
-        return self._lowest(title, pairs)
+        solid, which = well_founded(pairs) if len(pairs) > _PRINTED else (pairs, "")
+        return self._lowest(title + (f", for pairs{which}" if which else ""), solid)
 
     def _main_table(self) -> Table:
         parts = [part for part in (self.by_class, self.by_item, self.by_pair) if part is not None]
         return parts[0] if len(parts) == 1 else self.agreement
+
+
+def well_founded(pairs: Table) -> tuple[Table, str]:
+    """The pairs with enough shared items for a kappa to mean much, if any, and words for them."""
+    solid = np.flatnonzero(np.asarray(pairs.column("items")) >= _ENOUGH_SHARED_ITEMS)
+    if 0 < len(solid) < len(pairs):
+        return pairs.take(solid), f" who share {_ENOUGH_SHARED_ITEMS} items or more"
+    return pairs, ""
 
 
 def _finding(alpha: Row) -> str:

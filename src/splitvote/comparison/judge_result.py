@@ -1,0 +1,117 @@
+"""What ``assess_judge`` returns."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from splitvote.core.notes import counted
+from splitvote.core.results import Result, Section
+from splitvote.core.tables import Row, Table
+from splitvote.core.text import interval_text
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class JudgeAssessment(Result):
+    """Whether each model can stand in for an annotator.
+
+    Attributes:
+        judges: The alternative annotator test: ``model, epsilon, winning_rate,
+            advantage_probability, passes``. ``passes`` is ``None`` if nobody could be tested.
+        judge_tests: The test against each annotator: ``model, annotator, items, model_wins,
+            annotator_wins, p, p_adjusted, replaceable``.
+        judge_agreement: ``model, coefficient, between, value, low, high``. The coefficient is
+            ``observed_agreement`` or ``chance_corrected``; ``between`` is
+            ``model_and_annotator``, ``annotators`` or their paired ``difference``.
+        judge_worth: ``model, annotators, low, high, at_least, items, measure, value``: how many
+            annotators the model is worth, and its own score against a held-out one. With
+            ``at_least``, the model is above the whole curve.
+        worth_curve: ``model, annotators, measure, value, low, high``: how well that many
+            annotators predict a held-out one, on the model's items.
+    """
+
+    judges: Table
+    judge_tests: Table
+    judge_agreement: Table
+    judge_worth: Table
+    worth_curve: Table
+
+    def _sections(self) -> Iterable[Section]:
+        yield self._finding()
+        rows = [self._test_row(row) for row in self.judges]
+        yield (
+            f"Alternative annotator test, epsilon {self.settings.epsilon:g}",
+            Table.from_rows(rows),
+        )
+        titles = {
+            "observed_agreement": "Observed agreement",
+            "chance_corrected": f"Agreement corrected for chance ({self.settings.level})",
+        }
+        for coefficient, title in titles.items():
+            if table := self.judge_agreement.where(coefficient=coefficient):
+                yield title, _side_by_side(table)
+
+    def _finding(self) -> str:
+        passing = [row.model for row in self.judges if row.passes]
+        tested = [row.model for row in self.judges if row.passes is not None]
+        if not tested:
+            return (
+                f"The test cannot be run: no annotator has {self.settings.min_items} items that "
+                "the model and another annotator also labelled."
+            )
+        if len(self.judges) == 1:
+            verdict = "passes the test: it can" if passing else "fails the test: it is not shown to"
+            return f"{tested[0]} {verdict} stand in for an annotator."
+        if not passing:
+            return "No model passes the test: none is shown to stand in for an annotator."
+        verb = "passes" if len(passing) == 1 else "pass"
+        best = max(
+            (row for row in self.judges if row.passes), key=lambda row: row.advantage_probability
+        )
+        return (
+            f"{len(passing)} of {counted(len(self.judges), 'model')} {verb} the test, and can "
+            f"stand in for an annotator. Best: {best.model}."
+        )
+
+    def _test_row(self, judge: Row) -> dict[str, object]:
+        replaceable = self._replaceable(judge.model)
+        worth = self.judge_worth.where(model=judge.model)
+        return {
+            "model": judge.model,
+            "passes": "not tested" if judge.passes is None else judge.passes,
+            "can replace": f"{replaceable.sum():,} of {len(replaceable):,}",
+            "winning rate": judge.winning_rate,
+            "advantage": judge.advantage_probability,
+            "worth in annotators": worth_text(worth[0]) if worth else "undefined",
+        }
+
+    def _replaceable(self, model: str) -> np.ndarray:
+        own = np.asarray(self.judge_tests.column("model"), dtype=object) == model
+        return np.asarray(self.judge_tests.column("replaceable"), dtype=bool)[own]
+
+    def _main_table(self) -> Table:
+        return self.judges
+
+
+def worth_text(worth: Row) -> str:
+    """Spell a model's worth with its interval, either of which may run off the curve."""
+    value = f"{worth.annotators:.0f} or more" if worth.at_least else f"{worth.annotators:.1f}"
+    if math.isnan(worth.low) or (worth.at_least and worth.low == worth.annotators):
+        return value
+    if math.isinf(worth.high):
+        return f"{value} (from {worth.low:.1f})"
+    return f"{value} ({worth.low:.1f}, {worth.high:.1f})"
+
+
+def _side_by_side(table: Table) -> Table:
+    headers = {
+        "model_and_annotator": "with an annotator",
+        "annotators": "between annotators",
+        "difference": "difference",
+    }
+    rows: dict[str, dict[str, str]] = {}
+    for row in table:
+        text = interval_text(row.value, row.low, row.high, signed=row.between == "difference")
+        rows.setdefault(row.model, {"model": row.model})[headers[row.between]] = text
+    return Table.from_rows(rows.values())
