@@ -6,40 +6,26 @@ a cluster run the same code.
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
-from splitvote.aggregation.em import Run, Stopping, normalised, run_em, safe_log, softmax_rows
-from splitvote.aggregation.kernels import confusion_pass
+from splitvote.aggregation.confusion_counts import (
+    MapSum,
+    Statistics,
+    class_probabilities,
+    expected_counts,
+    map_sum_in_threads,
+    start_statistics,
+)
+from splitvote.aggregation.em import Run, Stopping, normalised, run_em, safe_log
 from splitvote.aggregation.method import Fit, Parameters, Problem
 from splitvote.aggregation.partitions import Partition, split
 from splitvote.core.threads import in_threads
 
 SMOOTHING, MAX_ITER, TOL = 1.0, 200, 1e-6
-
-# ``map_sum(step, *arguments)`` adds up ``step(partition, *arguments)`` over all the partitions.
-MapSum = Callable[..., "Statistics"]
-
-
-@dataclass(frozen=True, eq=False)
-class Statistics:
-    """Expected counts over some items."""
-
-    counts: np.ndarray  # Annotator × label × true class.
-    class_totals: np.ndarray
-    log_likelihood: float = 0.0
-
-    def __add__(self, other: Statistics) -> Statistics:
-        return Statistics(
-            self.counts + other.counts,
-            self.class_totals + other.class_totals,
-            self.log_likelihood + other.log_likelihood,
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,44 +58,22 @@ def pseudo_votes(n_classes: int, smoothing: float) -> np.ndarray:
     return smoothing * (np.eye(n_classes) + 1 / n_classes) / 2
 
 
-def start_statistics(partition: Partition) -> Statistics:
-    """The counts if the vote shares were the posterior."""
-    guess = partition.first_guess()
-    return Statistics(partition.sum_by_cell(guess), guess.sum(axis=0))
+def e_step(partition: Partition, parameters: Confusions) -> Statistics:
+    """The expected counts and the log likelihood of a partition's votes."""
+    return expected_counts(partition, parameters.log_chances, safe_log(parameters.class_shares))
 
 
 def posterior(partition: Partition, parameters: Confusions) -> np.ndarray:
-    """Each item's class probabilities."""
-    if partition.compiled:
-        rows = np.empty((partition.n_items, partition.n_classes))
-        confusion_pass(partition, parameters.log_chances, safe_log(parameters.class_shares), rows)
-        return rows
-    return _posterior_and_evidence(partition, parameters)[0]
-
-
-def _posterior_and_evidence(
-    partition: Partition, parameters: Confusions
-) -> tuple[np.ndarray, float]:
-    scores = partition.sum_by_item(parameters.log_chances)
-    scores += partition.log_prior(safe_log(parameters.class_shares))
-    return softmax_rows(scores, partition.gold)
-
-
-def e_step(partition: Partition, parameters: Confusions) -> Statistics:
-    """The expected counts and the log likelihood of a partition's votes."""
-    if partition.compiled:
-        log_shares = safe_log(parameters.class_shares)
-        return Statistics(*confusion_pass(partition, parameters.log_chances, log_shares))
-    rows, log_likelihood = _posterior_and_evidence(partition, parameters)
-    return Statistics(partition.sum_by_cell(rows), np.einsum("ik->k", rows), log_likelihood)
+    """The class probabilities of a partition's items."""
+    return class_probabilities(partition, parameters.log_chances, safe_log(parameters.class_shares))
 
 
 def m_step(statistics: Statistics, smoothing: float = SMOOTHING) -> Confusions:
     """The most probable parameters, given the counts and the pseudo-votes."""
-    n_classes = len(statistics.class_totals)
+    n_classes = len(statistics.totals)
     return Confusions(
         normalised(statistics.counts + pseudo_votes(n_classes, smoothing), axis=1),
-        normalised(statistics.class_totals + smoothing),
+        normalised(statistics.totals + smoothing),
     )
 
 
@@ -135,15 +99,6 @@ def estimate(
 
     first = start or m_step(map_sum(start_statistics), smoothing)
     return run_em(first, expect, lambda statistics, _: m_step(statistics, smoothing), stopping)
-
-
-def map_sum_in_threads(partitions: Sequence[Partition]) -> MapSum:
-    """Sum a step over partitions in this process, always in their order."""
-
-    def map_sum(step: Callable[..., Statistics], *arguments: Any) -> Statistics:
-        return reduce(operator.add, in_threads(lambda part: step(part, *arguments), partitions))
-
-    return map_sum
 
 
 def posterior_in_threads(partitions: Sequence[Partition], parameters: Confusions) -> np.ndarray:

@@ -56,13 +56,18 @@ def run_em(
     e_step: Callable[[State], tuple[Expectation, float]],
     m_step: Callable[[Expectation, State], State],
     stopping: Stopping,
+    change: Callable[[Expectation], float] | None = None,
 ) -> Run[State, Expectation]:
-    """Alternate the two steps. ``e_step`` also gives the objective at the state it was handed."""
+    """Alternate the two steps. ``e_step`` also gives the objective at the state it was handed.
+
+    ``change`` measures an iteration's progress by something other than the objective.
+    """
     objective: list[float] = []
     with progress("Fitting the annotators", stopping.max_iter) as advance:
         while True:
             expectation, value = e_step(state)
-            converged = bool(objective) and abs(value - objective[-1]) < stopping.gain
+            gain = abs(value - objective[-1]) if objective else np.inf
+            converged = (change(expectation) if change else gain) < stopping.gain
             objective.append(float(value))
             advance()
             if converged or len(objective) >= stopping.max_iter:

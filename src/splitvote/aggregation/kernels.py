@@ -1,4 +1,4 @@
-"""Compiled E-steps for large inputs. Their NumPy twins stand in the models' own files."""
+"""The compiled twin of ``confusion_counts.state_counts``, for large inputs."""
 
 import math
 
@@ -6,6 +6,11 @@ import numpy as np
 
 from splitvote.aggregation.partitions import Partition
 from splitvote.core.compiled import compiled
+
+# Up to this many classes, the loop is compiled for their number, which unrolls it.
+_UNROLLED = 12
+# A state this far below the best, in logarithms, has a probability under 1e-100.
+_NEGLIGIBLE = -230.0
 
 
 @compiled()
@@ -15,57 +20,71 @@ def _confusion_loop(
     table: np.ndarray,
     log_prior: np.ndarray,
     gold: np.ndarray,
+    class_of: np.ndarray,
+    lanes: tuple[int, ...],
     counts: np.ndarray,
     totals: np.ndarray,
     rows: np.ndarray,
 ) -> float:
-    width = table.shape[1]
+    width = len(lanes) if len(lanes) else table.shape[1]
     row = np.empty(width)
-    log_likelihood = 0.0
+    log_likelihood, product = 0.0, 1.0
     for item in range(len(offsets) - 1):
+        votes = cells[offsets[item] : offsets[item + 1]]
         own = item if len(log_prior) > 1 else 0
-        for k in range(width):
-            row[k] = log_prior[own, k]
-        for vote in range(offsets[item], offsets[item + 1]):
-            for k in range(width):
-                row[k] += table[cells[vote], k]
+        for state in range(width):
+            row[state] = log_prior[own, state]
+        for cell in votes:
+            for state in range(width):
+                row[state] += table[cell, state]
         if len(gold) and gold[item] >= 0:
-            for k in range(width):
-                if k != gold[item]:
-                    row[k] = -np.inf
-        top, total = row.max(), 0.0
-        for k in range(width):
-            row[k] = math.exp(row[k] - top)
-            total += row[k]
-        log_likelihood += top + math.log(total)
-        for k in range(width):
-            row[k] /= total
-            totals[k] += row[k]
+            for state in range(width):
+                if class_of[state] != gold[item]:
+                    row[state] = -np.inf
+        top, total = -np.inf, 0.0
+        for state in range(width):
+            top = max(top, row[state])
+        for state in range(width):
+            row[state] = math.exp(max(row[state] - top, _NEGLIGIBLE))
+            total += row[state]
+        # One logarithm serves many items.
+        log_likelihood += top
+        product *= total
+        if product > 1e200:
+            log_likelihood, product = log_likelihood + math.log(product), 1.0
+        scale = 1 / total
+        for state in range(width):
+            row[state] *= scale
+            totals[state] += row[state]
+        for cell in votes:
+            for state in range(width):
+                counts[cell, state] += row[state]
         if len(rows):
-            for k in range(width):
-                rows[item, k] = row[k]
-        else:
-            for vote in range(offsets[item], offsets[item + 1]):
-                for k in range(width):
-                    counts[cells[vote], k] += row[k]
-    return log_likelihood
+            for state in range(width):
+                rows[item, class_of[state]] += row[state]
+    return log_likelihood + math.log(product)
 
 
 def confusion_pass(
     partition: Partition,
     log_chances: np.ndarray,
-    log_shares: np.ndarray,
-    rows: np.ndarray | None = None,
+    log_prior: np.ndarray,
+    class_of: np.ndarray,
+    rows: np.ndarray | None,
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """The expected counts, class totals and log likelihood. Or fill ``rows`` with posteriors."""
-    table = log_chances.reshape(-1, log_chances.shape[-1])
-    counts, totals = np.zeros(table.shape), np.zeros(table.shape[1])
+    """The expected counts, the states' totals and the log likelihood, in one pass."""
+    # The loop checks no bounds, so these reshapes also vouch for the sizes.
+    width = len(class_of)
+    table = log_chances.reshape(partition.n_annotators * partition.n_classes, width)
+    counts, totals = np.zeros(table.shape), np.zeros(width)
     log_likelihood = _confusion_loop(
         partition.offsets,
         partition.cells,
-        table,
-        np.atleast_2d(partition.log_prior(log_shares)),
+        np.ascontiguousarray(table),
+        np.ascontiguousarray(log_prior).reshape(len(np.atleast_2d(log_prior)), width),
         np.array([] if partition.gold is None else partition.gold, dtype=np.int32),
+        class_of.astype(np.uint32),
+        (0,) * width if width == partition.n_classes <= _UNROLLED else (),
         counts,
         totals,
         np.empty((0, 0)) if rows is None else rows,

@@ -8,6 +8,7 @@ import numpy as np
 
 from splitvote.aggregation.em import Convergence, Stopping
 from splitvote.core.arrays import MOST_DENSE_CELLS
+from splitvote.core.errors import InputError
 from splitvote.core.notes import Note
 from splitvote.core.soft_labels import Labelled, SoftLabels
 from splitvote.core.votes import Votes, require_votes
@@ -37,7 +38,10 @@ class Parameters:
     newcomer: Arrays = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self.per_annotator[name] if name in self.per_annotator else self.shared[name]
+        for arrays in (self.per_annotator, self.shared):
+            if name in arrays:
+                return arrays[name]
+        raise InputError(f"The annotator model has no {name!r}. Fit and save it again.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -111,6 +115,7 @@ class Method:
         sparse: It works with thousands of classes.
         matrices: How many classes × classes tables it holds for each annotator.
         needs_overlap: It learns nothing unless some item has two votes, gold or a prior.
+        soft: Its probabilities mean something as they are, beyond ranking the classes.
         older_options: Other names of its options.
     """
 
@@ -120,6 +125,7 @@ class Method:
     sparse: bool = False
     matrices: int = 0
     needs_overlap: bool = False
+    soft: bool = True
     older_options: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from splitvote.aggregation.em import normalised, pin_gold
+from splitvote.aggregation.em import pin_gold, reduce_classes
 from splitvote.aggregation.method import Problem
 
 # From this many votes on, a compiled loop repays the wait for it.
@@ -58,10 +58,11 @@ class Partition:
     @cached_property
     def cells(self) -> np.ndarray:
         """Each vote's row in a table with a row for each annotator and label."""
-        kind = np.uint32 if self.n_annotators * self.n_classes < 2**32 else np.uint64
-        return self.annotator_codes.astype(kind) * kind(self.n_classes) + self.label_codes.astype(
-            kind
-        )
+        # Unsigned, so that a compiled loop need not test for a negative index.
+        cells = self.annotator_codes.astype(np.uint32)
+        cells *= np.uint32(self.n_classes)
+        cells += self.label_codes.astype(np.uint32)
+        return cells
 
     @cached_property
     def design(self) -> sparse.csr_array:
@@ -86,7 +87,8 @@ class Partition:
         starts = np.repeat(np.arange(self.n_items) * self.n_classes, np.diff(self.offsets))
         counts = np.bincount(starts + self.label_codes, minlength=self.n_items * self.n_classes)
         weights = counts.reshape(self.n_items, -1) + (0.0 if self.prior is None else self.prior)
-        return pin_gold(normalised(weights), self.gold)
+        weights /= reduce_classes(np.add, weights)[:, None]
+        return pin_gold(weights, self.gold)
 
     def log_prior(self, log_shares: np.ndarray) -> np.ndarray:
         """The log chance of each class before the votes: the item's own, or else everyone's."""

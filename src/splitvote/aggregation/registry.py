@@ -6,30 +6,72 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
+from splitvote.aggregation.bayesian import ebcc, ibcc
+from splitvote.aggregation.bwa import bwa
+from splitvote.aggregation.clusters import dawid_skene_clust
 from splitvote.aggregation.dawid_skene import dawid_skene
+from splitvote.aggregation.difficulty import difficulty
+from splitvote.aggregation.glad import glad
+from splitvote.aggregation.mace import mace
 from splitvote.aggregation.majority import two_thirds, vote_shares
 from splitvote.aggregation.method import Method
+from splitvote.aggregation.one_coin import one_coin
+from splitvote.aggregation.plantnet import plantnet
+from splitvote.aggregation.weighted import iwmv, wawa, wds
 from splitvote.core.errors import InputError, check_whole, shown, unknown_name
 from splitvote.core.registry import Registry
 
 METHODS: Registry[Method] = Registry("aggregation method")
 
 _COUNTING: dict[str, Any] = {"needs_annotators": False, "sparse": True}
+_WEIGHTED: dict[str, Any] = {"sparse": True, "soft": False}
 _MATRIX: dict[str, Any] = {"matrices": 1, "needs_overlap": True}
 
 METHODS.add("auto", Method(dawid_skene, "Chooses for you", **_MATRIX))
 METHODS.add(
     "majority",
-    Method(vote_shares, "The commonest label", **_COUNTING),
+    Method(vote_shares, "The commonest label", soft=False, **_COUNTING),
     ["majority_voting", "mv", "majority_vote"],
 )
 METHODS.add("naive_soft", Method(vote_shares, "The vote shares", **_COUNTING), ["naivesoft"])
 METHODS.add(
-    "twothird", Method(two_thirds, "A label only with two votes and two thirds", **_COUNTING)
+    "twothird",
+    Method(two_thirds, "A label only with two votes and two thirds", soft=False, **_COUNTING),
+)
+METHODS.add("wawa", Method(wawa, "Votes weighted by agreement with the majority", **_WEIGHTED))
+METHODS.add("iwmv", Method(iwmv, "The same weighting, repeated", **_WEIGHTED))
+METHODS.add(
+    "plantnet", Method(plantnet, "Votes weighted by the classes that one knows", **_WEIGHTED)
 )
 METHODS.add(
-    "dawid_skene", Method(dawid_skene, "A confusion matrix an annotator", **_MATRIX), ["ds"]
+    "one_coin", Method(one_coin, "One accuracy an annotator", sparse=True, needs_overlap=True)
 )
+METHODS.add(
+    "dawid_skene",
+    Method(dawid_skene, "A confusion matrix an annotator", **_MATRIX),
+    ["ds", "dawidskene"],
+)
+METHODS.add(
+    "dawid_skene_clust",
+    Method(
+        dawid_skene_clust,
+        "Groups of annotators share a confusion matrix",
+        older_options={"l": "groups"},
+        **_MATRIX,
+    ),
+    ["dswc"],
+)
+METHODS.add("wds", Method(wds, "Votes weighted by the Dawid-Skene diagonal", matrices=1))
+METHODS.add(
+    "glad", Method(glad, "An ability an annotator, an easiness an item", needs_overlap=True)
+)
+METHODS.add("mace", Method(mace, "Annotators either know or guess by habit", needs_overlap=True))
+METHODS.add("ibcc", Method(ibcc, "Bayesian Dawid-Skene", **_MATRIX))
+METHODS.add(
+    "ebcc", Method(ebcc, "IBCC with subtypes of each class", matrices=10, needs_overlap=True)
+)
+METHODS.add("bwa", Method(bwa, "A Bayesian weighted average", needs_overlap=True))
+METHODS.add("difficulty", Method(difficulty, "Items are easy, hard or random", **_MATRIX))
 
 _SPEC = re.compile(r"([^\[\]]*)(?:\[(.*)\])?\s*", re.DOTALL)
 

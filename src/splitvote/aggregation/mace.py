@@ -1,0 +1,70 @@
+"""MACE (Hovy, Berg-Kirkpatrick, Vaswani and Hovy 2013), by variational EM.
+
+An annotator gives the true class with a chance of their own, their competence. Otherwise they
+draw a label from their own habit, whatever the item.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from splitvote.aggregation.dirichlet import divergence, expected_log
+from splitvote.aggregation.em import normalised, run_em
+from splitvote.aggregation.method import Fit, Parameters, Problem
+from splitvote.aggregation.tally import Posterior, Tally, even_shares
+
+_COMPETENCE_PRIOR = np.array([0.5, 0.5])
+_HABIT_PRIOR = 10.0
+
+
+class State(NamedTuple):
+    """The Dirichlet posteriors of each annotator."""
+
+    effort: np.ndarray  # Knowing, and guessing.
+    habit: np.ndarray
+
+
+class Expectation(NamedTuple):
+    posterior: Posterior
+    knew: np.ndarray  # Annotator × label: the chance that such a vote was known, if it is right.
+
+
+def mace(problem: Problem, *, max_iter: int = 200, tol: float = 1e-6) -> Fit:
+    """Fit from the vote shares, so that one start is enough."""
+    votes, tally = problem.votes, Tally.for_fitting(problem)
+    shape = (votes.n_annotators, votes.n_classes)
+    cells = np.ravel_multi_index((votes.annotator_codes, votes.label_codes), shape)
+    cast = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+    habit_prior = np.full(votes.n_classes, _HABIT_PRIOR)
+
+    def expect(form: Tally, state: State) -> tuple[Expectation, float]:
+        log_effort, log_habit = expected_log(state.effort), expected_log(state.habit)
+        log_guess = log_effort[:, 1:] + log_habit
+        log_right = np.logaddexp(log_effort[:, :1], log_guess)
+        found = form.posterior((log_right - log_guess).ravel()[cells], even_shares(problem))
+        bound = found.log_evidence + (cast * log_guess).sum()
+        bound -= divergence(state.effort, _COMPETENCE_PRIOR, log_effort)
+        bound -= divergence(state.habit, habit_prior, log_habit)
+        return Expectation(found, np.exp(log_effort[:, :1] - log_right)), bound
+
+    def estimate(credit: np.ndarray, knew: np.ndarray | float) -> State:
+        known = np.bincount(cells, credit, cast.size).reshape(shape) * knew
+        effort = np.column_stack([known.sum(axis=1), (cast - known).sum(axis=1)])
+        return State(effort + _COMPETENCE_PRIOR, cast - known + habit_prior)
+
+    if problem.start:
+        start = State(problem.start["effort"], problem.start["habit"])
+    else:
+        start = estimate(tally.first_guess(), votes.n_classes / (votes.n_classes + 1))
+    run = run_em(
+        start,
+        lambda state: expect(tally, state),
+        lambda found, _: estimate(tally.at_votes(found.posterior.probabilities), found.knew),
+        problem.stopping(max_iter, tol),
+    )
+    return Fit(
+        probabilities=expect(tally.for_output(), run.state)[0].posterior.probabilities,
+        parameters=Parameters(run.state._asdict()),
+        convergence=run.convergence,
+        annotator_columns={"competence": normalised(run.state.effort)[:, 0]},
+    )
