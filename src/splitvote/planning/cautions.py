@@ -1,0 +1,114 @@
+"""Notes on what a pilot cannot say."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from splitvote.core.notes import Note, counted
+from splitvote.core.tables import Row, Table
+from splitvote.evaluation.matrices import sum_columns
+from splitvote.planning.designs import FEWEST_ITEMS
+from splitvote.planning.pilot import Pilot
+
+_FEW = 10
+
+
+def n_differing(pilot: Pilot) -> int:
+    """The number of items on which the models' answers differ."""
+    a, b = pilot.runs
+    if pilot.measure.needs_probabilities:
+        return int((np.abs(np.subtract(*pilot.outputs)) > 1e-12).any(axis=1).sum())
+    return int((a.codes != b.codes).sum())
+
+
+def vote_notes(pilot: Pilot, votes_per_item: np.ndarray) -> Iterator[Note]:
+    n_items, name = pilot.study.n_items, pilot.measure.name
+    single = n_items - pilot.n_repeated
+    if not pilot.shows_vote_noise:
+        which = "every item has" if single == n_items else f"all but {pilot.n_repeated} items have"
+        unknown = (
+            f"Which model {name} favours with unlimited votes depends on that, so there is no power"
+            if pilot.is_biased
+            else "The power of more votes an item is therefore unknown, and its interval runs from "
+            "their adding nothing to their being as good as more items"
+        )
+        message = (
+            f"In the pilot {which} one vote, so how much people disagree cannot be known. "
+            f"{unknown}. A second vote on a hundred random items would tell."
+        )
+        yield Note("one_vote_an_item", single, message)
+    elif single:
+        message = (
+            f"The noise of votes comes from the {counted(pilot.n_repeated, 'item')} with more than "
+            f"one. It is overstated if those got more votes for being contested."
+        )
+        yield Note("single_vote_items", single, message)
+    if np.isinf(pilot.votes).any():
+        message = (
+            "The pilot has shares but no counts, so they are taken as the true shares. If they "
+            "come from few votes, this understates what more votes add. Give counts instead."
+        )
+        yield Note("shares_taken_as_true", n_items, message)
+    elif pilot.is_biased and pilot.shows_vote_noise and np.median(pilot.votes) < FEWEST_ITEMS:
+        message = (
+            f"{name} changes with the number of votes. Beyond the pilot's "
+            f"{np.median(pilot.votes):g} an item, the figures and the right verdict rest on a "
+            "fitted model of the true shares, whose misfit the intervals leave out."
+        )
+        yield Note("shares_modelled", n_items, message)
+    if name == "squared_distance" and votes_per_item[0] == 1:
+        message = "squared_distance needs two votes an item. With one, brier has the same power."
+        yield Note("squared_distance_undefined", 1, message)
+
+
+def difference_notes(pilot: Pilot, found: Row, assumed: float | None) -> Iterator[Note]:
+    n_items, differing = pilot.study.n_items, n_differing(pilot)
+    if not differing:
+        message = f"{found.a} and {found.b} answer alike on every item, so the power is unknown."
+        yield Note("models_alike", n_items, message)
+        return
+    if found.clear is False:
+        outcome = (
+            "The power takes that difference at face value, and could be far lower. "
+            "Set the smallest difference that matters with --difference."
+            if assumed is None
+            else f"The power is for a difference of {assumed:g}, as given."
+        )
+        message = f"The pilot cannot tell {found.a} and {found.b} apart. {outcome}"
+        yield Note("pilot_not_clear", n_items, message)
+    if n_items < FEWEST_ITEMS or differing < _FEW:
+        message = (
+            f"The models answer differently on only {differing} of the pilot's "
+            f"{counted(n_items, 'item')}, so the power and its interval are rough."
+        )
+        yield Note("small_pilot", differing, message)
+    if assumed is not None and pilot.measure.name == "accuracy" and assumed > differing / n_items:
+        message = (
+            f"The models decide differently on {differing / n_items:.1%} of items, so their "
+            f"accuracies cannot differ by {assumed:g}. Models that did would vary more, and have "
+            "less power than is shown."
+        )
+        yield Note("difference_out_of_reach", differing, message)
+
+
+def design_notes(pilot: Pilot, designs: Table, confidence: float) -> Iterator[Note]:
+    items, wrong = (np.asarray(designs.column(name)) for name in ("items", "wrong"))
+    if count := int((items < FEWEST_ITEMS).sum()):
+        message = f"The power of designs with fewer than {FEWEST_ITEMS} items is rough."
+        yield Note("few_items", count, message)
+    if pilot.is_biased and (count := int((wrong > 1 - confidence).sum())):
+        message = (
+            f"{pilot.measure.name} is biased when votes are few: {counted(count, 'design')} may "
+            f"give a clear verdict for the wrong model, with a chance of up to "
+            f"{np.nanmax(wrong):.0%}. brier has no such bias."
+        )
+        yield Note("biased_measure", count, message)
+    if pilot.measure.from_cells:
+        shares = sum_columns(pilot.study.soft.sparse_shares) / pilot.study.n_items
+        enough = int(np.ceil(_FEW / shares[shares > 0].min()))
+        if count := int((items < enough).sum()):
+            message = (
+                f"Under {enough:,} items, the rarest class has fewer than {_FEW}, and the power of "
+                f"{pilot.measure.name} is rough."
+            )
+            yield Note("rare_classes", count, message)

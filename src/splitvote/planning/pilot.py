@@ -1,0 +1,109 @@
+"""A pilot's votes joined to two models, and what it says of each item's difference."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from splitvote.comparison.cautions import has_repeated_votes
+from splitvote.comparison.evaluate import choose_method, read_models
+from splitvote.comparison.references import as_reference
+from splitvote.comparison.study import Run, Study, join_study
+from splitvote.core.errors import InputError, listed, shown
+from splitvote.core.notes import counted
+from splitvote.evaluation.matrices import Matrix
+from splitvote.evaluation.measures import Measure
+from splitvote.evaluation.probability_scores import PROBABILITY_SCORES
+from splitvote.resampling.bootstrap import Bootstrap
+
+CONVENTION = "sklearn"
+RESAMPLES = 1000
+_FEWEST_ITEMS = 5
+_FEWEST_REPEATED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """Two models, the votes on the items that both answer, and the measure to compare them by."""
+
+    study: Study
+    measure: Measure
+    bootstrap: Bootstrap
+
+    @property
+    def runs(self) -> list[Run]:
+        return [runs[0] for runs in self.study.models.values()]
+
+    @property
+    def outputs(self) -> list[Matrix]:
+        """What the measure scores of each model."""
+        scored = "probabilities" if self.measure.needs_probabilities else "decisions"
+        return [getattr(run, scored) for run in self.runs]
+
+    @property
+    def is_biased(self) -> bool:
+        """Whether the expected difference changes with the number of votes."""
+        return self.measure.needs_probabilities and not PROBABILITY_SCORES[self.measure.name].proper
+
+    @cached_property
+    def votes(self) -> np.ndarray:
+        """Each item's number of votes. Shares stand for unlimited votes, unless none is split."""
+        if self.study.soft.has_counts:
+            return self.study.soft.totals
+        return np.full(self.study.n_items, np.inf if has_repeated_votes(self.study) else 1.0)
+
+    @property
+    def n_repeated(self) -> int:
+        """The number of items with two votes or more."""
+        return int((self.votes > 1).sum())
+
+    @property
+    def shows_vote_noise(self) -> bool:
+        """Whether enough items have a second vote to tell how much people disagree."""
+        return self.n_repeated >= min(_FEWEST_REPEATED, self.study.n_items / 2)
+
+
+def join_pilot(
+    votes: Any, models: Any, measure: str, *, logits: bool, confidence: float, seed: int
+) -> Pilot:
+    """Join a pilot as ``evaluate`` would, and refuse what cannot be planned."""
+    given, answers = as_reference(votes, None, None), read_models(models, logits)
+    if len(answers) != 2:
+        raise InputError(
+            f"A plan is for telling two models apart, but got {counted(len(answers), 'model')}. "
+            "Give -p twice, with the pair that is hardest to separate."
+        )
+    if several := [name for name, runs in answers.items() if len(runs) != 1]:
+        raise InputError(
+            f"There are several runs of {listed(several)}, and no number of labels removes the "
+            "variation between runs. Give one run of each model."
+        )
+    if given.level == "set":
+        raise InputError("A plan needs one label a vote, not sets. Plan each class as yes or no.")
+    if not isinstance(measure, str) or measure.strip().lower() == "cost":
+        raise _unplannable(measure)
+    study = join_study(replace(given, hard_labels=None), answers)
+    if study.n_items < _FEWEST_ITEMS:
+        raise InputError(
+            f"The pilot has {counted(study.n_items, 'item')}, which says nothing of how items "
+            f"vary. Give at least {_FEWEST_ITEMS}; a few hundred is usual."
+        )
+    bootstrap = Bootstrap(study.n_items, RESAMPLES, seed, confidence)
+    (parsed,) = choose_method(study, measure, bootstrap).measures
+    if parsed.name.endswith(":exemplar"):
+        raise _unplannable(measure)
+    plain = [name for name, (run,) in study.models.items() if run.probabilities is None]
+    if parsed.needs_probabilities and plain:
+        raise InputError(
+            f"{parsed.name} needs probabilities, but {listed(plain)} gave only labels. "
+            "Give a column for each class, or choose a measure such as accuracy."
+        )
+    return Pilot(study, parsed, bootstrap)
+
+
+def _unplannable(measure: Any) -> InputError:
+    return InputError(
+        f"Cannot plan for the measure {shown(measure)}. Choose one: accuracy, a score of "
+        "probabilities such as brier, or a confusion measure such as f1:macro or mcc."
+    )
