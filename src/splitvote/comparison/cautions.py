@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
+from splitvote.comparison.disagreement import majority_against_labels
 from splitvote.comparison.estimates import Estimate
 from splitvote.comparison.scoring import Cards, Key
 from splitvote.comparison.study import PROBABILITIES, Study, View
@@ -14,7 +15,6 @@ from splitvote.core.errors import listed
 from splitvote.core.notes import Note, counted
 from splitvote.core.votes import Votes
 from splitvote.evaluation.diagnosis import inflated_floor, micro_is_accuracy
-from splitvote.evaluation.matrices import entrywise_product, sum_columns
 from splitvote.evaluation.measures import Measure
 from splitvote.evaluation.probability_scores import FLOOR, PROBABILITY_SCORES
 from splitvote.evaluation.sums import Sums
@@ -52,12 +52,12 @@ def reference_notes(study: Study) -> Iterator[Note]:
                 "the verdict cannot reveal one annotator's habit. --labels gives a separate one.",
             )
         return
-    if study.task == "multilabel":
-        return
-    majority = study.soft.majority_split
-    matches = float(entrywise_product(majority, study.labels).sum()) / study.n_items
-    chance = float(sum_columns(majority) @ sum_columns(study.labels)) / study.n_items**2
-    if matches - chance < 0.1 * (1 - chance) and study.n_items >= 10:
+    matches, chance = majority_against_labels(study)
+    luck = 2 * np.sqrt(chance * (1 - chance) / study.n_items)
+    if (
+        matches - chance < min(0.1 * (1 - chance) + luck, 0.5 * (1 - chance))
+        and study.n_items >= 10
+    ):
         yield Note(
             "labels_near_chance",
             study.n_items,
@@ -110,8 +110,8 @@ def measure_notes(study: Study, measures: list[Measure]) -> Iterator[Note]:
         yield from (Note(each.code, each.count, each.message) for each in findings)
     if one_class := [m.name for m in measures if m.binary and ":" not in m.name]:
         message = (
-            f"{', '.join(one_class)}: the positive class is {listed(study.classes[-1:])}, the second "
-            f"of two. {one_class[0]}:macro averages over both."
+            f"{', '.join(one_class)}: the positive class is {listed(study.classes[-1:])}, the "
+            f"second of two. {one_class[0]}:macro averages over both."
         )
         yield Note("positive_class", len(one_class), message)
     if study.tnorm is not PRODUCT and (defect := marginal_defect(study.tnorm)) > 1e-9:
@@ -205,11 +205,12 @@ def proper_score_notes(estimates: dict[Key, Estimate]) -> Iterator[Note]:
                 swapped.setdefault((a, b), []).append(name)
     if swapped:
         a, b = max(swapped, key=lambda pair: accuracy[pair[0]] - accuracy[pair[1]])
+        scores = " and ".join(swapped[a, b]).replace("_", "-").replace("brier", "Brier score")
         yield Note(
             "proper_scores_disagree",
             len(swapped),
             f"The proper scores rank {counted(len(swapped), 'pair')} of models differently from "
             f"soft accuracy: the probabilities of {a} have the higher soft accuracy, but those of "
-            f"{b} the lower {' and '.join(swapped[a, b])}. Soft accuracy rewards decisiveness, not "
+            f"{b} the lower {scores}. Soft accuracy rewards decisiveness, not "
             "calibration, so judge probabilities by a proper score.",
         )

@@ -139,7 +139,7 @@ def evaluate(
     method = choose_method(
         study,
         default_measures(study, cost) if measures is None else measures,
-        Bootstrap(study.n_items, resamples, seed, confidence, _group_codes(study, groups)),
+        Bootstrap(study.n_items, resamples, seed, confidence, group_codes(study, groups)),
         convention=convention,
         resample=resample,
         cost=cost,
@@ -214,7 +214,7 @@ def _weights(votes: Votes | SoftLabels, table: Table | None, **given: Any) -> np
     return np.prod(found, axis=0) if found else None
 
 
-def _group_codes(study: Study, groups: Coded | None) -> np.ndarray | None:
+def group_codes(study: Study, groups: Coded | None) -> np.ndarray | None:
     return None if groups is None else item_groups(groups, study.rows, study.votes.items)
 
 
@@ -236,7 +236,7 @@ def _slices(study: Study, method: Method, column: Coded) -> Iterator[tuple[Any, 
 def _score_part(part: Any, study: Study, method: Method) -> tuple[Rows, Rows, Rows, list[Note]]:
     """The scores, differences, verdicts and notes of one slice, or of all items."""
     cards = scorecards(study, method.measures, method.convention)
-    if not cards:
+    if study.models and not cards:
         raise InputError(
             f"{listed(each.name for each in method.measures)} needs probabilities, but only labels "
             "were given. Give a column for each class, or choose a measure such as accuracy."
@@ -302,5 +302,6 @@ def evaluate_study(study: Study, method: Method, slices: Coded | None = None) ->
         tnorm_drift=breakdowns.tnorm_drift(study),
         reliability=breakdowns.reliability(study),
         annotator_verdicts=by_annotator,
+        _hard_is_majority=study.labels is None,
         _hard_is_soft=study.labels is None and not cautions.has_repeated_votes(study),
     )

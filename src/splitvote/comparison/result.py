@@ -17,8 +17,8 @@ VIEW_NAMES = {
 }
 
 
-def verdict_sentence(verdict: Row) -> str:
-    """Say what becomes of one pair's verdict."""
+def verdict_sentence(verdict: Row, labels: str) -> str:
+    """Say what becomes of one pair's verdict. ``labels`` names the hard reference."""
     hard, soft = verdict.hard_winner, verdict.soft_winner
     winner = soft if hard is None else hard
     other = verdict.b if winner == verdict.a else verdict.a
@@ -26,12 +26,12 @@ def verdict_sentence(verdict: Row) -> str:
         return f"{verdict.a} and {verdict.b} cannot be told apart under either reference."
     if verdict.outcome == "reverses":
         return (
-            f"The verdict reverses: {hard} beats {soft} against the hard labels, but {soft} beats "
+            f"The verdict reverses: {hard} beats {soft} against {labels}, but {soft} beats "
             f"{hard} against everyone's votes."
         )
     if hard == soft:
         return f"The verdict holds: {winner} beats {other} under both references."
-    clear, unclear = ("the hard labels", "everyone's votes")[:: 1 if soft is None else -1]
+    clear, unclear = (labels, "everyone's votes")[:: 1 if soft is None else -1]
     lead = f"{winner} beats {other} against {clear}"
     if verdict.outcome == "holds":
         return f"{lead}. Against {unclear} the gap is not clear, but nor is it clearly different."
@@ -93,7 +93,12 @@ class Evaluation(Result):
     tnorm_drift: Table
     reliability: Table
     annotator_verdicts: Table | None = None
+    _hard_is_majority: bool = python_only(default=False)
     _hard_is_soft: bool = python_only(default=False)
+
+    @property
+    def _hard_name(self) -> str:
+        return "the majority vote" if self._hard_is_majority else "the hard labels"
 
     def _main_table(self) -> Table:
         return self.scores
@@ -105,7 +110,7 @@ class Evaluation(Result):
 
     def _verdict_sections(self) -> Iterator[Section]:
         if len(self.verdicts) == 1:
-            yield verdict_sentence(self.verdicts[0])
+            yield verdict_sentence(self.verdicts[0], self._hard_name)
         rows = [
             {"a − b": f"{row.a} − {row.b}", "outcome": row.outcome}
             | {"change (hard − soft)": interval_text(row.change, row.low, row.high, signed=True)}

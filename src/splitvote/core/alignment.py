@@ -91,7 +91,8 @@ def _scores(answers: Predictions, target: Labelled) -> np.ndarray | None:
     if target.n_classes > 2 or (_label_codes(answers, labels, target) != UNKNOWN).all():
         return None
     numbers = [np.nan if is_no_vote(x) else label_number(x) for x in labels.distinct.tolist()]
-    if None in numbers or not any(type(n) is float and n == n for n in numbers):
+    fractions = any(type(number) is float and number == number for number in numbers)
+    if None in numbers or not (fractions or answers.logits):
         return None
     return np.array([*numbers, np.nan], dtype=np.float64)[labels.codes, None]
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from html import escape
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 from splitvote._version import __version__
@@ -40,6 +43,15 @@ def make_settings(
         convention=convention,
         **more,
     )
+
+
+def _wrapped(sentence: str) -> str:
+    """Break long sentences between words on a terminal. A pipe gets each on one line."""
+    text = printable(sentence)
+    if not (sys.stdout and sys.stdout.isatty()) or text.lstrip().startswith(("splitvote ", "--")):
+        return text
+    width = min(shutil.get_terminal_size().columns, 100)
+    return fill(text, width, break_long_words=False, break_on_hyphens=False)
 
 
 def python_only(**options: Any) -> Any:
@@ -90,7 +102,7 @@ class Result:
     def _text(self) -> str:
         """The sections without the notes, which a command sends to standard error."""
         return "\n\n".join(
-            printable(part) if isinstance(part, str) else f"{printable(part[0])}\n{part[1]}"
+            _wrapped(part) if isinstance(part, str) else f"{printable(part[0])}\n{part[1]}"
             for part in self._sections()
         )
 

@@ -142,6 +142,7 @@ def _numbers(
     if exclusive and unseen.shape[1] == width and (unseen & ~hidden & np.isnan(table)).any():
         exclusive, hidden = False, unseen  # A row with holes has no sum to check.
     if hidden.any():
+        hidden = hidden if exclusive else hidden & ~((table >= 0) & (table <= 1))
         table = np.where(hidden, 1 / width if exclusive else 0, table)
     if logits:
         table = from_logits(table, place, independent=not exclusive)

@@ -1,0 +1,46 @@
+"""The demo's files: a simulated study, saved as a user's own would be."""
+
+from pathlib import Path
+
+from splitvote.core.errors import InputError
+from splitvote.core.tables import Table
+from splitvote.io.atomic import replacing
+from splitvote.io.writers import write_table
+from splitvote.simulation.biased_annotator import simulate_biased_annotator
+
+ABOUT = """\
+These files are simulated, by `splitvote demo`. They show the usual formats.
+
+votes.csv     A row a vote: item, annotator, label. Fifty annotators vote on every item.
+labels.csv    A row an item: the hard label, from one annotator who leans toward class 1.
+model_a.csv   A row an item and a column a class: a model that has learned that habit.
+model_b.csv   The same, for a model that has not.
+report.html   The report on them.
+"""
+
+
+def write_demo(folder: Path, seed: int, force: bool) -> dict[str, Path]:
+    """Write the biased-annotator study, and return each file by its stem."""
+    study = simulate_biased_annotator(seed=seed)
+    items = study.votes.items
+    tables = {
+        "votes": study.votes.to_table(),
+        "labels": Table({"item": items, "label": study.labels}),
+    } | {
+        name: Table({"item": items, "0": rows[:, 0].round(6), "1": rows[:, 1].round(6)})
+        for name, rows in study.models.items()
+    }
+    paths = {name: folder / f"{name}.csv" for name in tables}
+    about = folder / "ABOUT.txt"
+    is_a_demo = about.is_file() and about.read_bytes().startswith(ABOUT[:25].encode())
+    taken = [path for path in (*paths.values(), about, folder / "report.html") if path.exists()]
+    if taken and not (is_a_demo or force):
+        raise InputError(
+            f"{taken[0]} exists, and no demo wrote it. Choose another folder with -o, or pass "
+            "--force to replace it."
+        )
+    with replacing(about) as draft:
+        draft.write_text(ABOUT, encoding="utf-8")
+    for name, table in tables.items():
+        write_table(table, paths[name])
+    return paths

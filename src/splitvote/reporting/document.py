@@ -1,0 +1,78 @@
+"""The parts that a report is made of, before they are HTML or Markdown."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from splitvote.core.tables import Row
+
+ROWS_IN_VIEW = 20
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A figure, with its interval or another small line under it."""
+
+    text: str
+    under: str = ""
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    kind: str = "text"  # Or "warning", "heading" or "code".
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. Text cells are the users' own, and a ``Cell`` is a figure."""
+
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    folded: bool = False  # Detail that most readers will skip.
+    kind: str = "grid"
+
+
+@dataclass(frozen=True)
+class Chart:
+    draw: Callable[[], Any]  # Returns the Axes.
+    caption: str
+    kind: str = "chart"
+
+
+Block = Paragraph | Grid | Chart
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    blocks: Sequence[Block]
+
+
+def percent(share: float) -> str:
+    """A share in percent, never rounded to none or all unless it is."""
+    if math.isnan(share):
+        return "undefined"
+    near_an_end = 0 < min(share, 1 - share) < 0.0005
+    return ("under 0.1%" if share < 0.5 else "over 99.9%") if near_an_end else f"{share:.1%}"
+
+
+def estimate(row: Row, *, field: str = "value", signed: bool = False, strong: bool = False) -> Cell:
+    """A row's value over its interval."""
+    spec = "+z.4f" if signed else "z.4f"
+    if math.isnan(row[field]):
+        return Cell("undefined")
+    under = "" if math.isnan(row.low) else f"{row.low:{spec}} to {row.high:{spec}}"
+    return Cell(f"{row[field]:{spec}}".replace("-", "−"), under.replace("-", "−"), strong)
+
+
+def in_words(names: Sequence[Any], most: int = 3) -> str:
+    """Join names as a sentence would: ``a, b and 4 others``."""
+    shown = [str(name) for name in names]
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,0 +1,58 @@
+"""A report as one HTML file that needs no network and no JavaScript."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from io import StringIO
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from splitvote.core.text import printable
+from splitvote.reporting.charts.style import saving
+from splitvote.reporting.document import ROWS_IN_VIEW, Chart, Section
+
+_NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+
+
+def _inline_svg(chart: Chart) -> Markup:
+    drawn = StringIO()
+    with saving():
+        chart.draw().figure.savefig(drawn, format="svg", metadata=_NO_METADATA)
+    svg = drawn.getvalue()
+    # Users' text is escaped in the SVG, so these patterns can only match matplotlib's own tags.
+    opening = re.search(r'<svg [^>]*(viewBox="[^"]*")[^>]*>', svg)
+    body = re.sub(r'<g id="[^"]*"', "<g", svg[opening.end() :]) if opening else ""
+    frame = Markup('<svg {} role="img" aria-label="{}">')
+    return frame.format(Markup(opening[1] if opening else ""), chart.caption) + Markup(body)
+
+
+def _shown(value: Any) -> Any:
+    return value if isinstance(value, Markup) else printable(value)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("splitvote.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["svg"] = _inline_svg
+    return environment
+
+
+def render_html(
+    title: str, summary: str, findings: Sequence[str], sections: Sequence[Section]
+) -> str:
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            title=title, summary=summary, findings=findings, sections=sections, in_view=ROWS_IN_VIEW
+        )
+    )

@@ -1,0 +1,227 @@
+"""The main job: everything that the input allows, in one result."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from splitvote.agreement.measure import measure_agreement
+from splitvote.comparison import cautions, disagreement
+from splitvote.comparison.evaluate import (
+    choose_method,
+    default_measures,
+    evaluate_study,
+    group_codes,
+    read_models,
+    resolve_task,
+)
+from splitvote.comparison.item_columns import item_column
+from splitvote.comparison.references import as_reference
+from splitvote.comparison.result import Evaluation, pivot
+from splitvote.comparison.study import Study, join_study
+from splitvote.core.errors import InputError
+from splitvote.core.notes import distinct_notes
+from splitvote.core.predictions import Predictions
+from splitvote.core.progress import progress
+from splitvote.core.results import Section, python_only
+from splitvote.core.soft_labels import SoftLabels
+from splitvote.core.tables import Row, Table
+from splitvote.core.votes import Votes
+from splitvote.evaluation.ceilings import ceilings
+from splitvote.io.atomic import PathLike, refuse_replacing, replacing
+from splitvote.io.inputs import Models, as_item_data, as_predictions
+from splitvote.reporting.findings import findings
+from splitvote.resampling.bootstrap import Bootstrap
+
+FORMATS = (".html", ".htm", ".md", ".json")
+TITLE = "Disagreement report"
+
+
+def report_format(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(f"Cannot write a report as {path}. End its name in .html, .md or .json.")
+    return suffix
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Report(Evaluation):
+    """An :class:`Evaluation`, and all else that the votes can tell.
+
+    Attributes:
+        disagreement: ``items``, ``median_votes``, ``mean_top_share``, ``contested``,
+            ``majority_equals_label`` and ``majority_equals_label_by_chance``.
+        agreement: The coefficients, as ``measure_agreement`` gives them.
+        items_by_agreement: All items with votes, grouped by the share of their top class.
+        agreement_bins: The scored items so grouped, with each model's errors.
+        confused_classes: The pairs of classes that disagreeing votes most often name.
+        contested_items: The items whose votes are most split.
+        ceilings: How high soft accuracy could go.
+        annotators: The audit's table, where annotator ids are known.
+        judges: The alternative annotator test, where the votes allow it.
+        sources: The files that were read.
+    """
+
+    disagreement: Row
+    agreement: Table
+    items_by_agreement: Table
+    agreement_bins: Table
+    confused_classes: Table
+    contested_items: Table
+    ceilings: Table
+    annotators: Table | None = None
+    judges: Table | None = None
+    sources: Table = python_only()
+    title: str = python_only(default=TITLE)
+    _one_vote_each: bool = python_only(default=False)
+
+    @cached_property
+    def findings(self) -> tuple[str, ...]:
+        """What the numbers come to, in a few plain sentences."""
+        return findings(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the object that ``--json`` prints."""
+        return super().to_dict() | {"findings": list(self.findings)}
+
+    def _document(self) -> tuple[Any, ...]:
+        from splitvote.reporting.sections import sections, summary_line
+
+        return self.title, summary_line(self), self.findings, sections(self)
+
+    def to_html(self) -> str:
+        """Return one self-contained page, which needs no network and no JavaScript."""
+        from splitvote.reporting.html import render_html
+
+        with progress("Drawing the charts"):
+            return render_html(*self._document())
+
+    def to_markdown(self) -> str:
+        """Return the report's text and tables as Markdown."""
+        from splitvote.reporting.markdown import render_markdown
+
+        return render_markdown(*self._document())
+
+    def save(self, path: PathLike) -> Path:
+        """Write the report as .html, .md or .json, by the path's extension, and return the path."""
+        suffix = report_format(path)
+        refuse_replacing(path, self.sources.column("source"))
+        if suffix == ".json":
+            text = json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
+        else:
+            text = self.to_markdown() if suffix == ".md" else self.to_html()
+        with replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+        return Path(path)
+
+    def _main_table(self) -> Table:
+        return self.scores or self.agreement
+
+    def _sections(self) -> Iterator[Section]:
+        yield from self.findings
+        for measures in (["accuracy"], ["brier", "cross_entropy"]):
+            rows = [at for at, row in enumerate(self.scores) if row.measure in measures]
+            yield from pivot(self._shown(self.scores.take(rows)), ("model",))
+
+
+def _sources(votes: Votes | SoftLabels, models: Models, **more: Predictions | None) -> Table:
+    rows = [("votes", votes.source or "given in Python")]
+    runs = [(f"model {name}", run, name) for name, each in models.items() for run in each]
+    for role, answers, name in [(role, each, role) for role, each in more.items()] + runs:
+        if answers is not None:
+            rows.append((role, "given in Python" if answers.source == name else answers.source))
+    return Table.from_rows([{"role": role, "source": source} for role, source in rows])
+
+
+def _measures(study: Study, extra: str | Iterable[str] | None) -> list[str]:
+    names = default_measures(study)
+    if "brier" in names and cautions.has_repeated_votes(study):
+        names += ["squared_distance"] * study.soft.has_counts
+        names += ["kl", "js_distance", "total_variation"]
+    return names + ([extra] if isinstance(extra, str) else list(extra or ()))
+
+
+def report(
+    votes: Any,
+    predictions: Any = None,
+    *,
+    labels: Any = None,
+    gold: Any = None,
+    measures: str | Iterable[str] | None = None,
+    classes: Iterable[Any] | None = None,
+    logits: bool = False,
+    item_data: Any = None,
+    by: Any = None,
+    group: Any = None,
+    epsilon: float | None = None,
+    resample: str = "items",
+    resamples: int = 1000,
+    confidence: float = 0.95,
+    seed: int = 0,
+    title: str = TITLE,
+) -> Report:
+    """Say how much people disagree, and whether that changes which model wins.
+
+    With annotator ids, the report also covers agreement, the audit and the judge test.
+    The arguments that are not listed here are those of :func:`evaluate`.
+
+    Args:
+        votes: Votes, soft labels, or anything that ``read_votes`` takes.
+        predictions: ``{name: labels or probabilities}``, if there are models.
+        labels: The hard reference. By default the majority vote, with ties split evenly.
+        gold: Trusted labels of some items, for the audit.
+        measures: Further measures, beside the usual ones.
+        epsilon: The margin of the judge test, as :func:`assess_judge` takes it.
+        title: The page's title.
+
+    Examples:
+        >>> result = report([[9, 1], [2, 8], [6, 4], [0, 10]], {"a": [0, 1, 1, 1]})
+        >>> result.disagreement.contested
+        1
+    """
+    given, models = as_reference(votes, None, classes), read_models(predictions, logits)
+    labels = given.hard_labels if labels is None else as_predictions(labels, "labels")
+    gold = None if gold is None else as_predictions(gold, "gold")
+    table = None if item_data is None else as_item_data(item_data)
+    groups, slices = (
+        None if column is None else item_column(column, option, table, given.items)
+        for option, column in (("--group", group), ("--by", by))
+    )
+    with progress("Working out the report"):
+        task = resolve_task(given, None)
+        labelled = join_study(given, models, labels, task=task)
+        crowd = join_study(replace(given, hard_labels=None), {}, task=task)
+        study = labelled if models else crowd
+        bootstrap = Bootstrap(
+            study.n_items, resamples, seed, confidence, group_codes(study, groups)
+        )
+        method = choose_method(study, _measures(study, measures), bootstrap, resample=resample)
+        evaluation = evaluate_study(study, method, slices)
+        groups_of_all, group_notes = disagreement.errors_by_agreement(crowd)
+        limits, ceiling_notes = ceilings(study.soft, bootstrap)
+        options: dict[str, Any] = {"resamples": resamples, "confidence": confidence, "seed": seed}
+        agreement = measure_agreement(given, coefficients=["krippendorff_alpha"], **options)
+        parts = {part.name: getattr(evaluation, part.name) for part in fields(evaluation)}
+        parts["input"] = given.describe()
+        parts["notes"] = distinct_notes(
+            evaluation.notes,
+            cautions.reference_notes(labelled),
+            group_notes,
+            ceiling_notes,
+            agreement.notes,
+        )
+        return Report(
+            **parts,
+            disagreement=disagreement.disagreement(crowd.soft, labelled),
+            agreement=agreement.agreement,
+            items_by_agreement=groups_of_all.select("group", "from", "to", "items"),
+            agreement_bins=disagreement.errors_by_agreement(study)[0],
+            confused_classes=disagreement.confused_classes(crowd.soft),
+            contested_items=disagreement.contested_items(crowd.soft),
+            ceilings=limits,
+            sources=_sources(given, models, labels=labels, gold=gold),
+            title=title,
+            _one_vote_each=not cautions.has_repeated_votes(crowd),
+        )

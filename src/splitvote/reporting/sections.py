@@ -1,0 +1,79 @@
+"""The order of a report's sections, and the one on its method."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from splitvote.core.notes import counted
+from splitvote.reporting import crowd_sections, model_sections
+from splitvote.reporting.document import Block, Grid, Paragraph, Section
+
+if TYPE_CHECKING:
+    from splitvote.reporting.report import Report
+
+_OUTCOMES = (
+    "reverses: both differences are clear, with opposite signs.",
+    "fades: only the hard difference is clear, and so is the change.",
+    "emerges: only the soft difference is clear, and so is the change.",
+    "undecided: neither difference is clear.",
+    "holds: any other case.",
+)
+
+
+def summary_line(report: Report) -> str:
+    size = report.input
+    parts = [counted(size["items"], "item"), counted(len(size.classes), "class")]
+    parts += [counted(size[kind], kind[:-1]) for kind in ("votes", "annotators") if size[kind]]
+    models = len(set(report.scores.column("model")))
+    return " · ".join(parts + [counted(models, "model")] * bool(models))
+
+
+def _method(report: Report) -> Iterator[Block]:
+    settings = report.settings
+    hard = (
+        "the majority vote, with ties split evenly"
+        if report._hard_is_majority
+        else "the labels given"
+    )
+    yield Paragraph(
+        f"The hard reference is {hard}. The soft reference is each item's vote shares, so soft "
+        "accuracy is the chance of matching one random vote. Brier and cross-entropy are likewise "
+        "expected scores against one random vote. An item is contested if no class has 70% of "
+        "its votes."
+    )
+    if settings.resamples:
+        runs = any(count > 1 for count in report.scores.column("runs"))
+        yield Paragraph(
+            f"Intervals are at {settings.confidence * 100:g}%. Their standard errors come from "
+            f"{settings.resamples:,} paired resamples of {settings.resample.replace('+', ' and ')}"
+            + ", and from the variation between a model's runs"
+            * runs
+            + f". A difference is clear when its p, adjusted over the pairs by Holm's method, is "
+            f"below {1 - settings.confidence:.3g}."
+        )
+    if report.verdicts:
+        yield Paragraph(
+            "A pair's outcome sets its hard difference in accuracy beside its soft one:"
+        )
+        yield from (Paragraph(text, "item") for text in _OUTCOMES)
+    rows = [[row.role, row.source] for row in report.sources]
+    rows += [["seed", str(settings.seed)], ["splitvote", settings.version]]
+    yield Grid("Inputs and settings.", ["What", "Value"], rows)
+    if report.notes:
+        yield Paragraph("Notes", "heading")
+        yield from (Paragraph(note.message, "item") for note in report.notes)
+
+
+def sections(report: Report) -> list[Section]:
+    """Every section that the input allows."""
+    outline = [
+        ("disagreement", "How much do people disagree?", crowd_sections.disagreement),
+        ("verdict", "Does the verdict change?", model_sections.verdict),
+        ("ceilings", "How good could a model be?", model_sections.ceilings),
+        ("errors", "Where do the models err?", model_sections.errors),
+        ("tnorms", "Does the t-norm matter here?", model_sections.tnorms),
+        ("method", "Method and inputs", _method),
+    ]
+    built = [Section(anchor, title, list(blocks(report))) for anchor, title, blocks in outline]
+    return [section for section in built if section.blocks]
