@@ -140,7 +140,7 @@ def _rows_by_number(items: np.ndarray, length: int) -> np.ndarray:
     numbers = as_integers(items)
     if numbers is None or numbers.min() < 0 or numbers.max() >= length:
         raise InputError(
-            f"plantnet's authors have {counted(length, 'entry', 'entries')}, for the items numbered "
+            f"plantnet's authors have {counted(length, 'entry', 'entries')}, for items numbered "
             f"from 0, but the items' ids are {listed(items, 3)} to {listed(items[-1:])}. "
             "Give an entry for each number, or in Python {item: annotator}."
         )

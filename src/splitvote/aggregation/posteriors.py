@@ -37,7 +37,9 @@ def top_classes(probabilities: Any) -> Top:
 
 def probability_of(probabilities: Any, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """The entry at each row and class."""
-    return np.asarray(probabilities[rows, codes]) if len(rows) else np.empty(0)
+    if sparse.issparse(probabilities):
+        return probabilities[rows, codes] if len(rows) else np.empty(0)
+    return probabilities.take(rows.astype(np.intp) * probabilities.shape[1] + codes)
 
 
 def without_classes(probabilities: sparse.csr_array, codes: np.ndarray) -> sparse.csr_array:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from splitvote.aggregation.annotator_model import AnnotatorModel
 from splitvote.aggregation.em import Convergence
 from splitvote.core.notes import counted
 from splitvote.core.results import Result, Section, python_only
@@ -25,7 +26,8 @@ class Aggregation(Result):
         explanation: What ``auto`` did, and why.
         convergence: ``iterations``, ``converged`` and the ``objective`` at each iteration, for an
             iterative method.
-        reference: With hard labels to score against: ``items``, ``accuracy`` and ``log_loss``.
+        reference: With hard labels: the ``accuracy`` of the consensus, and the number of
+            ``items`` scored, which are those with a label and without gold.
         consensus: A row an item: ``item``, ``label``, ``confidence``, ``tied``, ``votes`` and
             ``p_<class>``. With thousands of classes, ``label_2``, ``confidence_2``, ``label_3``
             and ``confidence_3`` replace the ``p_`` columns.
@@ -38,7 +40,7 @@ class Aggregation(Result):
             votes it is items × classes, holding 1, 0 or −1.
         confusion: Annotators × true class × label, in the order of ``annotator_estimates``, where
             the method has confusion matrices. It is NaN for an annotator without a vote.
-        model: The fitted :class:`AnnotatorModel`, where the method estimates the annotators.
+        annotator_model: The fitted :class:`AnnotatorModel`, where the method estimates the annotators.
     """
 
     method: str
@@ -51,7 +53,7 @@ class Aggregation(Result):
     probabilities: Any = python_only()
     label_codes: np.ndarray = python_only()
     confusion: np.ndarray | None = python_only(default=None)
-    model: Any = python_only(default=None)
+    annotator_model: AnnotatorModel | None = python_only(default=None)
 
     @property
     def items(self) -> np.ndarray:
@@ -87,7 +89,7 @@ class Aggregation(Result):
                 f" Mean confidence {confidence.mean():.3f}; {(confidence < 0.8).sum():,} below 0.8,"
                 f" {self.tied.sum():,} tied."
             )
-        lines = [line, *([self.explanation] if self.explanation else [])]
+        lines = [line, *(self.explanation.splitlines() if self.explanation else [])]
         if self.reference is not None:
             lines.append(
                 f"Accuracy against the hard labels: {self.reference.accuracy:.4f} on "

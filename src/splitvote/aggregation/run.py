@@ -3,49 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from scipy import sparse
-
-from splitvote.aggregation.method import Fit, Problem, has_many_classes
-from splitvote.aggregation.posteriors import Top, spread_rows, top_classes, with_gold
+from splitvote.aggregation.annotator_model import AnnotatorModel, in_model_classes, parameters_for
+from splitvote.aggregation.assembly import assemble
 from splitvote.aggregation.registry import Choice, choose
 from splitvote.aggregation.result import Aggregation
-from splitvote.aggregation.tables import (
-    annotator_table,
-    blanked,
-    class_names,
-    item_table,
-    probability_columns,
-    spread,
-)
-from splitvote.core.alignment import align, align_labels
-from splitvote.core.errors import check_whole
-from splitvote.core.results import make_settings
-from splitvote.core.votes import Votes, require_votes
-from splitvote.io.inputs import as_predictions, as_votes
-
-
-def solve(problem: Problem, choice: Choice) -> Fit:
-    """Run a method on the items that have votes, and give its answer for all the items."""
-    votes = problem.labelled
-    if choice.method.needs_annotators:
-        require_votes(votes, f"The method {choice.name}")
-    rows = np.flatnonzero(votes.votes_per_item if isinstance(votes, Votes) else votes.totals)
-    voted = problem
-    if len(rows) < votes.n_items:
-        voted = replace(
-            problem,
-            labelled=votes.take_items(rows),
-            gold=None if problem.gold is None else problem.gold[rows],
-            prior=None if problem.prior is None else problem.prior[rows],
-        )
-    fit = choice.method.fit(voted, **choice.options)
-    table = fit.probabilities
-    if sparse.issparse(table) and not has_many_classes(votes):
-        table = table.toarray()
-    table = with_gold(spread_rows(table, rows, votes.n_items), problem.gold)
-    columns = {name: spread(each, rows, votes.n_items) for name, each in fit.item_columns.items()}
-    return replace(fit, probabilities=table, item_columns=columns)
+from splitvote.aggregation.solve import solve
+from splitvote.aggregation.task import Task, make_task
+from splitvote.core.errors import InputError
+from splitvote.core.votes import require_votes
+from splitvote.io.inputs import as_votes
 
 
 def aggregate(
@@ -54,37 +20,76 @@ def aggregate(
     *,
     gold: Any = None,
     prior: Any = None,
+    labels: Any = None,
+    load_model: Any = None,
+    warm_start: Any = None,
     seed: int = 0,
     **method_options: Any,
 ) -> Aggregation:
-    """Turn votes into one label an item, with its probability."""
-    choice = choose(method, method_options)
+    """Turn votes into a label for each item, with the probability of every class.
+
+    Args:
+        votes: Votes, counts or shares, or a path or a frame that holds them. Multilabel votes are
+            aggregated class by class.
+        method: A method's name, or ``name[option=value,...]``.
+        gold: Trusted labels of some items. They keep them, and the annotators' estimates learn
+            from them. By default, those that came with the votes.
+        prior: A classifier's probabilities or labels, as one more source.
+        labels: Hard labels to score the consensus against. They are never fitted on.
+        load_model: An :class:`AnnotatorModel`, or its path, that labels the votes as it is. It
+            brings its method.
+        warm_start: An :class:`AnnotatorModel`, or its path, from which a new fit begins.
+        seed: Fixes the methods that draw random numbers.
+        **method_options: The method's own options, such as ``max_iter`` and ``tol``.
+
+    Raises:
+        InputError: If the method cannot take these votes. The message names those that can.
+
+    Example:
+        ```python
+        result = sv.aggregate(votes)
+        result.labels, result.probabilities
+        sv.aggregate(votes, "dawid_skene", smoothing=0, gold={"item7": "cat"})
+        ```
+    """
+    model = _given_model(load_model, warm_start)
+    choice = choose(model.method if model and method == "auto" else method, method_options)
     votes = as_votes(votes)
-    gold = votes.gold if gold is None else gold
-    gold = None if gold is None else align_labels(as_predictions(gold, "gold"), votes).decisions
-    if prior is not None:
-        prior = align(as_predictions(prior, "prior"), votes).probabilities + 0.01
-        prior /= prior.sum(axis=1, keepdims=True)
-    problem = Problem(labelled=votes, gold=gold, prior=prior, seed=check_whole("seed", seed))
-    fit = solve(problem, choice)
-    top: Top = top_classes(fit.probabilities)
-    more = probability_columns(fit.probabilities, votes.classes) | dict(fit.item_columns)
-    named = isinstance(votes, Votes)
-    return Aggregation(
-        settings=make_settings(seed=seed, options=choice.method.defaults | choice.options),
-        input=votes.describe(),
-        notes=votes.notes + fit.notes,
-        method=choice.name,
-        explanation=fit.explanation,
-        convergence=fit.convergence,
-        consensus=item_table(votes, class_names(votes.classes, top.codes), top, more),
-        annotator_estimates=annotator_table(votes, fit.probabilities, fit.annotator_columns)
-        if named
-        else None,
-        classes=votes.classes,
-        probabilities=fit.probabilities,
-        label_codes=top.codes,
-        confusion=None
-        if fit.confusion is None
-        else blanked(fit.confusion, votes.votes_per_annotator > 0),
+    if model is not None:
+        choice = _choice_for(model, choice)
+        votes = in_model_classes(model, require_votes(votes, "An annotator model"))
+    task = make_task(votes, gold=gold, prior=prior, labels=labels, seed=seed)
+    if model is not None:
+        task = _started_from(model, task, frozen=load_model is not None)
+    result = assemble(task, choice, [solve(problem, choice) for problem in task.problems])
+    return result if load_model is None else replace(result, annotator_model=model)
+
+
+def _given_model(load_model: Any, warm_start: Any) -> AnnotatorModel | None:
+    if load_model is not None and warm_start is not None:
+        raise InputError(
+            "--load-model labels with a model as it is, and --warm-start fits it again. Give one."
+        )
+    given = warm_start if load_model is None else load_model
+    return (
+        given if given is None or isinstance(given, AnnotatorModel) else AnnotatorModel.load(given)
     )
+
+
+def _choice_for(model: AnnotatorModel, asked: Choice) -> Choice:
+    """The model's method and options, under any options that were given."""
+    if asked.name != model.method:
+        raise InputError(
+            f"The annotator model was fitted by {model.method}, not {asked.name}. "
+            "Leave the method out, or fit a new model."
+        )
+    return choose(model.method, {**model.options, **asked.options})
+
+
+def _started_from(model: AnnotatorModel, task: Task, frozen: bool) -> Task:
+    starts, notes = parameters_for(model, task.problems[0].votes)
+    problems = [
+        replace(problem, start=start, frozen=frozen)
+        for problem, start in zip(task.problems, starts, strict=True)
+    ]
+    return replace(task, problems=problems, notes=task.notes + notes)

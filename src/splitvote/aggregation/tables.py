@@ -14,7 +14,7 @@ from splitvote.core.votes import Votes
 
 
 def class_names(classes: Sequence[Any], codes: np.ndarray) -> np.ndarray:
-    """The class of each code, and ``None`` for −1. Whole numbers stay a numeric array if they can."""
+    """The class of each code, and ``None`` for −1. Whole numbers stay numeric if they can."""
     if codes.min(initial=0) >= 0 and all(type(c) is int and abs(c) < 2**63 for c in classes):
         return np.array(classes, dtype=np.int64)[codes]
     return object_array([*classes, None])[codes]
@@ -59,15 +59,18 @@ def probability_columns(probabilities: Any, classes: Sequence[Any]) -> dict[str,
     return columns
 
 
-def annotator_table(votes: Votes, probabilities: Any, more: Mapping[str, np.ndarray]) -> Table:
-    """Each annotator's votes, expected accuracy and estimates. Without a vote, these are NaN."""
+def expected_accuracy(votes: Votes, probabilities: Any) -> np.ndarray:
+    """For each annotator, the mean probability of their votes."""
     credit = probability_of(probabilities, votes.item_codes, votes.label_codes)
+    sums = np.bincount(votes.annotator_codes, credit, votes.n_annotators)
+    return ratio(sums, votes.votes_per_annotator)
+
+
+def annotator_table(votes: Votes, estimates: Mapping[str, np.ndarray]) -> Table:
+    """Each annotator's number of votes and estimates, which are NaN without a vote."""
     counts = votes.votes_per_annotator
-    accuracy = ratio(np.bincount(votes.annotator_codes, credit, votes.n_annotators), counts)
-    estimates = {name: blanked(values, counts > 0) for name, values in more.items()}
-    return Table(
-        {"annotator": votes.annotators, "votes": counts, "accuracy": accuracy, **estimates}
-    )
+    shown = {name: read_only(blanked(values, counts > 0)) for name, values in estimates.items()}
+    return Table({"annotator": votes.annotators, "votes": counts, **shown})
 
 
 def blanked(values: np.ndarray, keep: np.ndarray) -> np.ndarray:
