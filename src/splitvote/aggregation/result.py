@@ -40,7 +40,7 @@ class Aggregation(Result):
             votes it is items × classes, holding 1, 0 or −1.
         confusion: Annotators × true class × label, in the order of ``annotator_estimates``, where
             the method has confusion matrices. It is NaN for an annotator without a vote.
-        annotator_model: The fitted :class:`AnnotatorModel`, where the method estimates the annotators.
+        annotator_model: The fitted :class:`AnnotatorModel`, if the method estimates annotators.
     """
 
     method: str

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+import textwrap
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,20 +20,22 @@ if TYPE_CHECKING:
 _FILE: dict[str, Any] = {"type": click.Path(), "metavar": "FILE"}
 
 
-def method_lines() -> list[str]:
-    """Each method's name and summary, with its options under it."""
+def method_lines(names: Mapping[str, str], defaults: Mapping[str, dict[str, Any]]) -> list[str]:
+    """Each method's name and summary, with its options under it. The arguments override those."""
     from splitvote.aggregation.registry import METHODS
 
     lines = []
     for name, method in METHODS.items():
-        options = ", ".join(f"{option}={value}" for option, value in method.defaults.items())
-        lines += [f"{name:<18} {method.summary}", *([f"{'':<18} [{options}]"] if options else [])]
+        lines.append(f"{names.get(name, name):<18} {method.summary}")
+        options = method.defaults | defaults.get(name, {})
+        written = ", ".join(f"{option}={value}" for option, value in options.items())
+        lines += textwrap.wrap(written, 100, initial_indent=" " * 21, subsequent_indent=" " * 21)
     return lines
 
 
 def _list_methods(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
     if wanted:
-        click.echo("\n".join(method_lines()))
+        click.echo("\n".join(method_lines({}, {})))
         context.exit()
 
 

@@ -1,0 +1,114 @@
+"""``splitvote peerannot``: peerannot's own commands, defaults and files."""
+
+import json
+from typing import Any
+
+import click
+
+from splitvote.cli import peerannot_identify, simulate
+from splitvote.cli.aggregate import method_lines
+from splitvote.cli.options import seed_option
+from splitvote.cli.output import json_option, tell_notes
+from splitvote.core.errors import InputError
+
+
+@click.group("peerannot")
+def command() -> None:
+    """Run peerannot's commands, with its defaults and its files.
+
+    \b
+    Example:
+      alias peerannot='splitvote peerannot'
+      peerannot aggregate crowd/ -s dawid_skene
+    """
+
+
+@command.command()
+@click.argument("folder", default=".", type=click.Path())
+@click.option(
+    "-s",
+    "--strategy",
+    default="majority_voting",
+    show_default=True,
+    metavar="NAME[OPTION=VALUE,...]",
+    help="One of those that agginfo lists.",
+)
+@click.option("--hard", is_flag=True, help="Write classes, even if the method gives probabilities.")
+@click.option(
+    "--answers-file",
+    default="answers.json",
+    show_default=True,
+    metavar="FILE",
+    help="The votes, within FOLDER.",
+)
+@click.option(
+    "--metadata_path",
+    "--metadata-path",
+    type=click.Path(),
+    metavar="FILE",
+    help="[default: FOLDER/metadata.json]",
+)
+@click.option(
+    "--path-remove",
+    type=click.Path(),
+    metavar="FILE",
+    help="Tasks to leave out: the second of two integers on each line.",
+)
+@seed_option
+@json_option
+def aggregate(folder: str, strategy: str, as_json: bool, **options: Any) -> None:
+    """Aggregate a folder's votes, and write the labels under labels/.
+
+    \b
+    Example:
+      splitvote peerannot aggregate crowd/ -s 'dawid_skene_clust[L=3]' --hard
+    """
+    from splitvote.core.text import printable
+    from splitvote.integrations.peerannot import aggregate_folder
+
+    result, files = aggregate_folder(folder, strategy, **options)
+    if as_json:
+        click.echo(json.dumps(result.to_dict() | {"files": list(map(str, files))}, indent=2))
+    else:
+        for path, array in files.items():
+            click.echo(printable(f"Wrote {path} with shape {array.shape}"))
+    tell_notes(result.notes)
+
+
+@command.command()
+def agginfo() -> None:
+    """List the methods of aggregate.
+
+    \b
+    Example:
+      splitvote peerannot agginfo
+    """
+    from splitvote.integrations.peerannot import DEFAULTS, NAMES
+
+    click.echo("\n".join(method_lines(NAMES, DEFAULTS)))
+
+
+def _not_replaced(name: str) -> click.Command:
+    def refuse() -> None:
+        raise InputError(
+            f"peerannot {name} trains a network, and splitvote does not replace it. Run peerannot "
+            "itself for that: it reads the labels that splitvote peerannot aggregate writes."
+        )
+
+    return click.Command(
+        name,
+        callback=refuse,
+        help="Not replaced: splitvote trains no networks.\n\n"
+        f"\b\nExample:\n  command peerannot {name} --help",
+        context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
+    )
+
+
+for _each in (
+    simulate.command,
+    peerannot_identify.identify,
+    peerannot_identify.identificationinfo,
+    _not_replaced("train"),
+    _not_replaced("aggregate-deep"),
+):
+    command.add_command(_each)
