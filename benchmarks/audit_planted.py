@@ -2,7 +2,7 @@
 
 Each crowd has 50 annotators with 200 votes each and 5 votes an item. Two of each kind are planted,
 and the other 42 are 70 to 90% accurate. A copier votes on their source's items, repeats the
-source's label nine times in ten, and otherwise guesses.
+source's label nine times in ten (or always), and otherwise guesses.
 """
 
 import argparse
@@ -31,7 +31,6 @@ def seating(rng):
 
 
 def planted_crowd(n_classes, seed, fidelity=0.9):
-    """The votes, and each annotator's share of right votes."""
     rng = np.random.default_rng(seed)
     seats = seating(rng)
     truth = rng.integers(n_classes, size=(len(seats), 1))
@@ -49,15 +48,14 @@ def planted_crowd(n_classes, seed, fidelity=0.9):
         labels[:, copier] = np.where(copied, labels[:, source], guesses[:, copier])
     seated = np.zeros(shape, dtype=bool)
     np.put_along_axis(seated, seats, True, axis=1)
-    accuracy = ((labels == truth) & seated).sum(axis=0) / VOTES_EACH
-    return sv.Votes.from_matrix(np.where(seated, labels, -1)), accuracy
+    return sv.Votes.from_matrix(np.where(seated, labels, -1))
 
 
-def flag_rates(n_classes, crowds):
+def flag_rates(n_classes, fidelity, crowds):
     hits, totals = Counter(), Counter()
     kind_of = {at: kind for kind, group in PLANTED.items() for at in group}
     for seed in range(crowds):
-        votes, _ = planted_crowd(n_classes, seed)
+        votes = planted_crowd(n_classes, seed, fidelity)
         for row in sv.audit(votes).annotators:
             kind = kind_of.get(row.annotator)
             if kind:
@@ -91,9 +89,9 @@ def main():
     parser.add_argument("--crowds", type=int, default=200)
     crowds = parser.parse_args().crowds
     names = [*PLANTED, "all planted", "honest", "honest, not copied"]
-    rates = {n_classes: flag_rates(n_classes, crowds) for n_classes in (4, 2)}
-    rows = [[k, *(f"{found[name]:.2%}" for name in names)] for k, found in rates.items()]
-    print_table(["Classes", *names], rows)
+    rates = {(k, copied): flag_rates(k, copied, crowds) for k in (4, 2) for copied in (0.9, 1)}
+    rows = [[*k, *(f"{found[name]:.2%}" for name in names)] for k, found in rates.items()]
+    print_table(["Classes", "Copied", *names], rows)
     print()
     designs = [
         (50, 2000, 5, 4),

@@ -21,6 +21,7 @@ class Accuracy:
     value: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    correction: np.ndarray  # The part of the value that makes up for the references' errors.
 
 
 def estimate_accuracy(tally: Tally, reference: Reference, confidence: float) -> Accuracy:
@@ -36,15 +37,12 @@ def estimate_accuracy(tally: Tally, reference: Reference, confidence: float) -> 
     def mean(values: np.ndarray) -> np.ndarray:
         return ratio(tally.by_annotator(values * scored), count, undefined=0)
 
-    def steadied(means: np.ndarray) -> np.ndarray:
-        crowd = (means * count).sum() / max(count.sum(), 1)
-        return (means * count + CROWD_VOTES * crowd) / (count + CROWD_VOTES)
-
     excess = reference.support - reference.prior.astype(np.float32)[tally.votes.label_codes]
     agreement, sharpness = mean(reference.support), mean(reference.sharpness)
     blind = float((reference.prior**2).sum())
-    room = np.maximum(steadied(sharpness) - blind, LEAST_CLARITY * (1 - blind))
-    skill = np.clip(steadied(ratio(mean(excess), room, undefined=0)), -1, 1)
+    room = np.maximum(_steadied(sharpness, count) - blind, LEAST_CLARITY * (1 - blind))
+    evidence = count * ratio(room, 1 - blind, undefined=1) ** 2  # A blurred reference says less.
+    skill = np.clip(_steadied(ratio(mean(excess), room, undefined=0), evidence), -1, 1)
     value = np.clip(agreement + skill * (1 - sharpness), 0, 1)
 
     # The delta method gives each vote's pull on the estimate.
@@ -57,21 +55,15 @@ def estimate_accuracy(tally: Tally, reference: Reference, confidence: float) -> 
     noise = (beyond_binomial * count + CROWD_VOTES * lever * blind * (1 - blind)) / (
         count + CROWD_VOTES
     )
-    noise += _reference_doubt(tally, reference, count, lever, skill, blind)
     low, high = score_interval(value, count, confidence, noise)
-    return Accuracy(count.astype(np.int64), np.where(count > 0, value, np.nan), low, high)
+    value[count == 0] = np.nan
+    return Accuracy(count.astype(np.int64), value, low, high, value - agreement)
 
 
-def _reference_doubt(
-    tally: Tally,
-    reference: Reference,
-    count: np.ndarray,
-    lever: np.ndarray,
-    skill: np.ndarray,
-    blind: float,
-) -> np.ndarray:
-    """The variance a vote that comes from not knowing how good the other annotators are."""
-    return 0 * count
+def _steadied(means: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+    """Draw each annotator's mean towards the crowd's, the more so the less evidence it has."""
+    crowd = ratio((means * evidence).sum(), evidence.sum(), undefined=0)
+    return (means * evidence + CROWD_VOTES * crowd) / (evidence + CROWD_VOTES)
 
 
 def score_interval(

@@ -11,12 +11,14 @@ from splitvote.core.errors import shown
 from splitvote.core.votes import Votes
 from splitvote.quality.accuracy import Accuracy
 from splitvote.quality.confusions import Confusions
-from splitvote.quality.flags import Flag
+from splitvote.quality.flags import FEWEST_VOTES, Flag
+from splitvote.quality.items import chance_ahead
 from splitvote.quality.reference import Reference
 from splitvote.quality.tally import Tally, best_entries, best_rivals, find, pack
 
 FEWEST_SHARED = 5
-LEAST_EXCESS = 0.6  # Of the way from chance to sharing every mistake.
+LEAST_EXCESS = 0.5  # Of the way from chance to sharing every mistake.
+MOST_UNSHARED = 0.7  # Independent annotators differ on nearly every error that either makes.
 PARTNERS = 2  # Each annotator is tested against those whose mistakes are most like theirs.
 PAIRS_A_VOTE, PAIRS_ALWAYS = 10, 20_000_000  # What the search may cost, in pairs of votes.
 PAIRS_AT_ONCE = 2_000_000
@@ -56,7 +58,7 @@ def find_suspects(tally: Tally, single: np.ndarray, level: float) -> Suspects:
     Plain counts decide what is a mistake, because a fitted model would take two copiers for the
     best annotators in the crowd.
     """
-    votes = tally.votes
+    votes, single = tally.votes, single & _varied(tally)[tally.votes.annotator_codes]
     backers = tally.by_cell(single)
     wrong_cells, due = _doubtful_cells(tally, backers)
     wrong = single & wrong_cells[tally.cell_of_vote]
@@ -88,6 +90,17 @@ def find_suspects(tally: Tally, single: np.ndarray, level: float) -> Suspects:
     far_beyond = repeated - expected >= LEAST_EXCESS * (mistakes - expected)
     found = far_beyond & (p * n_tested * (n_tested - 1) < level)
     return Suspects(first, second, mistakes, repeated, expected).take(found)
+
+
+def _varied(tally: Tally) -> np.ndarray:
+    """Who is far from constant. Against a constant majority, honest people share "mistakes"."""
+    votes = tally.votes
+    uses = np.bincount(tally.habit_of_vote)
+    favourite = np.zeros(votes.n_annotators)
+    np.maximum.at(favourite, tally.habit_annotators, uses)
+    crowd_varies = 1 - np.bincount(votes.label_codes).max() / votes.n_votes
+    count = votes.votes_per_annotator
+    return (count < FEWEST_VOTES) | (count - favourite >= count * crowd_varies / 4)
 
 
 def _doubtful_cells(tally: Tally, backers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -147,7 +160,7 @@ def _affordable(sizes: np.ndarray, budget: int) -> np.ndarray:
 def _side_by_side(
     votes: Votes, first: np.ndarray, second: np.ndarray, own: np.ndarray, other: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pair's votes on common items: the first's under ``own``, the second's under ``other``."""
+    """Each pair's votes on common items: the first's in ``own``, the second's in ``other``."""
     candidates = np.flatnonzero(own & np.isin(votes.annotator_codes, first))
     by_annotator = sparse.csr_array(
         (np.ones(len(candidates), dtype=bool), (votes.annotator_codes[candidates], candidates)),
@@ -172,7 +185,10 @@ def confirmed(
     differ = ratio(
         np.bincount(pair, labels[own] != labels[other], n_pairs), np.bincount(pair, None, n_pairs)
     )
-    return differ < 1 - np.maximum(accuracy.high[suspects.first], accuracy.high[suspects.second])
+    # The blurrier the references, the less sure it is that they were rightly allowed for.
+    at_best = accuracy.high + np.abs(accuracy.correction) / 5
+    fewest_errors = 2 - at_best[suspects.first] - at_best[suspects.second]
+    return differ < MOST_UNSHARED * fewest_errors
 
 
 def copy_flags(
@@ -190,18 +206,18 @@ def copy_flags(
     wins = [np.bincount(pair, a & ~b, len(suspects)) for a, b in (right, right[::-1])]
     # A source has items that the copier lacks, or else is the one who is right where they differ.
     by_items = (outside[0] & inside[1]).astype(int) - (outside[1] & inside[0])
-    lopsided = betainc(np.maximum(*wins) + 1e-9, np.minimum(*wins) + 1, 0.5) < level / 2
+    lopsided = chance_ahead(np.maximum(*wins), np.minimum(*wins)) > 1 - level
     lead = np.where(by_items != 0, by_items, np.sign(wins[0] - wins[1]) * lopsided)
 
     flags: dict[int, Flag] = {}
     for at in np.lexsort((-suspects.repeated, lead == 0)).tolist():
         a, b = int(first[at]), int(second[at])
-        evidence = (
-            f"{suspects.repeated[at]:.0f} of {suspects.mistakes[at]} mistakes are shared; "
-            f"chance is {suspects.expected[at]:.0f}"
-        )
+        why = "who also has other items" if by_items[at] else "who is right where they differ"
         for copier, source in {1: [(b, a)], -1: [(a, b)], 0: [(a, b), (b, a)]}[lead[at]]:
-            doubt = "" if lead[at] else " or is copied"
-            reason = f"copies {shown(votes.annotators[source])}{doubt}: {evidence}"
+            reason = (
+                f"shares {suspects.repeated[at]:.0f} of {suspects.mistakes[at]} mistakes "
+                f"(chance is {suspects.expected[at]:.0f}) with {shown(votes.annotators[source])}, "
+                f"{why if lead[at] else 'and either may be the copier'}"
+            )
             flags.setdefault(copier, Flag(copier, "copies", reason))
     return list(flags.values())

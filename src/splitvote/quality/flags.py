@@ -19,7 +19,9 @@ FEWEST_VOTES = 10
 # protects, and the best who can be called a guesser.
 HONEST_SKILL = 2 / 3
 GUESSING_SKILL = 1 / 3
+MOST_SKILL = 0.2  # Nobody above this is a guesser, however good the others are.
 LEAST_CONSTANT_SHARE = 0.8
+REFITS = 20
 
 
 @dataclass(frozen=True)
@@ -29,51 +31,82 @@ class Flag:
     reason: str
 
 
+def _peers_mean(tally: Tally, reference: Reference, values: np.ndarray) -> np.ndarray:
+    """For each vote, the weighted mean of a value over the other votes on its item."""
+    items, weights = tally.votes.item_codes, reference.weights * reference.scored
+    weighted = weights * values
+    return ratio(
+        tally.by_item(weighted)[items] - weighted, tally.by_item(weights)[items] - weights, 0
+    )
+
+
 def _expected_excess(tally: Tally, reference: Reference, excess: np.ndarray) -> np.ndarray:
     """For each vote, how far beyond chance the item's other annotators agree with their references.
 
     This is what keeps someone who drew hard items from being blamed for them. With one other
-    annotator, or a gold label, the crowd's mean over all items stands in.
+    annotator, or with gold alone, the crowd's skill over all items stands in.
     """
-    items, weights = tally.votes.item_codes, reference.weights * reference.scored
-    weighted = weights * excess
-    peers = ratio(
-        tally.by_item(weighted)[items] - weighted, tally.by_item(weights)[items] - weights, 0
-    )
+    weights = reference.weights * reference.scored
     room = reference.sharpness - float((reference.prior**2).sum())
-    crowd_skill = np.clip(
-        ratio(weighted.sum(dtype=float), (weights * room).sum(dtype=float), 0), 0, 1
-    )
-    return np.where(reference.others > 1, peers, crowd_skill * room)
+    skill = ratio((weights * excess).sum(dtype=float), (weights * room).sum(dtype=float), 0)
+    peers = _peers_mean(tally, reference, excess)
+    return np.where(reference.others > 1, peers, float(np.clip(skill, 0, 1)) * room)
+
+
+def _evidence(
+    tally: Tally, reference: Reference, honest: np.ndarray, among: np.ndarray, refits: int
+) -> np.ndarray:
+    """The log likelihood ratio of guessing to honest work, for the annotators under ``among``.
+
+    Guessing gives a label its share of the annotator's votes. Honest work follows the reference
+    with the chance ``honest``, and otherwise guesses by a habit that is refitted by EM.
+    """
+    at = np.flatnonzero(reference.scored & among[tally.votes.annotator_codes])
+    annotators, habits = tally.votes.annotator_codes[at], tally.habit_of_vote[at]
+
+    def shares(values: np.ndarray | None) -> np.ndarray:
+        uses = np.bincount(habits, values, len(tally.habit_labels))
+        return ratio(uses, np.bincount(tally.habit_annotators, uses)[tally.habit_annotators])[
+            habits
+        ]
+
+    own = shares(None)
+    followed, guessed = honest[annotators] * reference.support[at], (1 - honest[annotators]) * own
+    for _ in range(refits):
+        guessed = (1 - honest[annotators]) * shares(guessed / (followed + guessed))
+    return np.bincount(annotators, np.log(own / (followed + guessed)), len(among))
 
 
 def guessing_flags(tally: Tally, reference: Reference, level: float) -> list[Flag]:
     """Flag those whose labels are far likelier to ignore the item than to be honest work."""
-    votes, scored = tally.votes, reference.scored
-    annotators, count = votes.annotator_codes, tally.by_annotator(scored)
-    excess = reference.support - reference.prior.astype(np.float32)[votes.label_codes]
-    expected = tally.by_annotator(_expected_excess(tally, reference, excess) * scored)
-    room = tally.by_annotator(reference.sharpness * scored) - count * (reference.prior**2).sum()
-    honest = HONEST_SKILL * np.clip(ratio(expected, np.maximum(room, 0), 0), 0, 1)
 
-    # Guessing gives a label its share of the annotator's votes. Honest work mixes that with the
-    # reference.
-    uses = tally.by_habit(scored)
-    habit = ratio(uses, count[tally.habit_annotators], 0)
-    lift = ratio(reference.support, habit[tally.habit_of_vote], 1)
-    evidence = -tally.by_annotator(np.log1p(honest[annotators] * (lift - 1)) * scored)
+    def total(values: np.ndarray) -> np.ndarray:
+        return tally.by_annotator(values * reference.scored)
 
-    tested = count >= FEWEST_VOTES
+    excess = reference.support - reference.prior.astype(np.float32)[tally.votes.label_codes]
+    expected = total(_expected_excess(tally, reference, excess))
+    room = np.maximum(total(reference.sharpness - float((reference.prior**2).sum())), 0)
+    honest = HONEST_SKILL * np.clip(ratio(expected, room, 0), 0, 1)
+    tested = tally.by_annotator(reference.scored) >= FEWEST_VOTES
     enough = ndtri(min(level / max(tested.sum(), 1), 0.5)) ** 2 / 2
-    near_chance = tally.by_annotator(excess * scored) < GUESSING_SKILL * expected
-    flagged = np.flatnonzero(tested & (evidence > enough) & near_chance)
-    return _name_guessers(tally, reference, flagged, uses) if len(flagged) else []
+
+    suspect = tested & (total(excess) < np.minimum(GUESSING_SKILL * expected, MOST_SKILL * room))
+    suspect &= _evidence(tally, reference, honest, suspect, refits=0) > enough
+    if not suspect.any():
+        return []
+    # Labels cannot follow items that are all of one class. So either no honest habit explains the
+    # labels, or they miss the reference far more often than the others' do.
+    misses = 1 - reference.support
+    peers_misses = np.where(reference.others > 1, _peers_mean(tally, reference, misses), misses)
+    suspect &= (_evidence(tally, reference, honest, suspect, REFITS) > enough) | (
+        total(misses) > 2 * total(peers_misses)
+    )
+    return _name_guessers(tally, reference, np.flatnonzero(suspect))
 
 
-def _name_guessers(
-    tally: Tally, reference: Reference, flagged: np.ndarray, uses: np.ndarray
-) -> list[Flag]:
+def _name_guessers(tally: Tally, reference: Reference, flagged: np.ndarray) -> list[Flag]:
     votes, scored = tally.votes, reference.scored
+    uses = tally.by_habit(scored)
     bounds = np.searchsorted(tally.habit_annotators, np.arange(votes.n_annotators + 1))
     shape = (votes.n_annotators, votes.n_classes)
     favourites = best_entries(

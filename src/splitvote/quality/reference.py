@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from splitvote.core.arrays import reduce_rows
+from splitvote.core.arrays import ratio, reduce_rows
 from splitvote.core.threads import chunks
 from splitvote.quality.tally import Tally, best_rivals
 
 MOST_ROUNDS = 40
 TOLERANCE = 2e-3  # Of the mean change in a vote's weight.
 SKILL_PRIOR = 4.0  # Votes' worth of belief that an annotator is like the crowd.
-HABIT_PRIOR = 4.0  # Guesses' worth of the same.
-HEAVIEST = 10.0  # A heavier vote could not be taken out again within rounding.
+HABIT_PRIOR = 5.0  # The same in guesses for each class, so that no single vote makes a habit.
+HIGHEST_ODDS = 1e4  # That one vote gives its class. More could not be taken out within rounding.
 VOTES_AT_ONCE = 500_000
 
 
@@ -47,6 +47,17 @@ def _posterior(tally: Tally, evidence: np.ndarray, prior: np.ndarray) -> tuple[n
     return mass, unvoted / total
 
 
+def _evened(counts: np.ndarray, n_items: int) -> np.ndarray:
+    """Shares of classes, drawn towards equality by as much as sampling explains (James-Stein).
+
+    With a few items a class, an item's own votes would otherwise raise their class's prior.
+    """
+    even = 1 / len(counts)
+    gaps = counts / counts.sum() - even
+    noise = ratio(max(len(counts) - 3, 0) * even / n_items, (gaps**2).sum(), undefined=1)
+    return even + gaps * max(1 - float(noise), 0)
+
+
 def _fit(tally: Tally, speaks: np.ndarray, voices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each habit's weight and the classes' prior, by EM on the items that can check a vote."""
     votes, owners, labels = tally.votes, tally.habit_annotators, tally.habit_labels
@@ -58,14 +69,14 @@ def _fit(tally: Tally, speaks: np.ndarray, voices: np.ndarray) -> tuple[np.ndarr
     )
     uses = tally.by_habit(checked)
     totals = np.bincount(owners, uses, votes.n_annotators)
-    shares = (np.bincount(labels, tally.by_habit(speaks), n_classes) + 1) / (
-        speaks.sum() + n_classes
-    )
+    n_items = max(np.count_nonzero(voices), 1)
+    shares = _evened(np.bincount(labels, tally.by_habit(speaks), n_classes) + 1, n_items)
     gold_cells = np.flatnonzero(tally.gold[tally.cell_items] >= 0)
     is_gold = classes[gold_cells] == tally.gold[tally.cell_items[gold_cells]]
 
-    prior = shares
-    weights = np.minimum(np.log1p(1 / shares[labels]), HEAVIEST)  # Everyone's skill is a half.
+    usual, belief = shares[labels], HABIT_PRIOR * n_classes
+    # At first everyone's skill is a half, and their labels are their habit.
+    prior, weights = shares, np.log1p((totals + belief)[owners] / (uses + belief * usual))
     for _ in range(MOST_ROUNDS):
         posterior, _ = _posterior(tally, cast @ weights, prior)
         posterior[gold_cells] = is_gold
@@ -73,13 +84,9 @@ def _fit(tally: Tally, speaks: np.ndarray, voices: np.ndarray) -> tuple[np.ndarr
         all_known = np.bincount(owners, known, votes.n_annotators)
         typical = (known.sum() + 1) / (uses.sum() + 2)
         skill = (all_known + SKILL_PRIOR * typical) / (totals + SKILL_PRIOR)
-        guess = (uses - known + HABIT_PRIOR * shares[labels]) / (totals - all_known + HABIT_PRIOR)[
-            owners
-        ]
-        updated = np.minimum(np.log1p((skill / (1 - skill))[owners] / guess), HEAVIEST)
-        prior = (np.bincount(labels, known, n_classes) + n_classes * shares) / (
-            known.sum() + n_classes
-        )
+        guess = (uses - known + belief * usual) / (totals - all_known + belief)[owners]
+        updated = np.log1p(np.minimum((skill / (1 - skill))[owners] / guess, HIGHEST_ODDS / usual))
+        prior = _evened(np.bincount(labels, known, n_classes) + n_classes * shares, n_items)
         change, weights = (np.abs(updated - weights) * uses).sum(), updated
         if change <= TOLERANCE * uses.sum():
             break

@@ -89,7 +89,7 @@ class Audit(Result):
         count = Counter(self.items.column("status"))
         line = (
             f"Of {counted(len(self.items), 'item')}: {count['clear']:,} clear, "
-            f"{count['ambiguous']:,} ambiguous, {count['too_few_votes']:,} with too few votes to say."
+            f"{count['ambiguous']:,} ambiguous, {count['too_few_votes']:,} with too few votes."
         )
         if self.contradicted is not None:
             line += f" The votes contradict {counted(len(self.contradicted), 'given label')}."

@@ -1,0 +1,182 @@
+"""peerannot's ``identify``: scores of a folder's tasks and workers, in its files."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import entr
+
+from splitvote.aggregation.run import aggregate
+from splitvote.agreement.measure import measure_agreement
+from splitvote.core.arrays import ratio, reduce_rows
+from splitvote.core.errors import InputError, check_whole, shown, unknown_name
+from splitvote.core.notes import Note, counted, distinct_notes
+from splitvote.core.votes import Votes, require_votes
+from splitvote.io.atomic import PathLike, refuse_replacing, replacing
+from splitvote.io.votes import read_votes
+
+TRAINED = ("aum", "waum", "waum_perworker")
+PEERANNOT_ROUNDS = 50
+
+Scores = tuple[np.ndarray, tuple[Note, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd:
+    votes: Votes
+    n_workers: int
+    matrix_file: PathLike | None
+
+    def matrices(self) -> Scores:
+        """Workers × true class × label: those of the file, or Dawid and Skene's, unsmoothed."""
+        shape = (self.n_workers, self.votes.n_classes, self.votes.n_classes)
+        if self.matrix_file is not None:
+            return _read_matrices(self.matrix_file, shape), ()
+        rows = self._worker_rows()
+        fit = aggregate(self.votes, "dawid_skene", smoothing=0, max_iter=PEERANNOT_ROUNDS, tol=0)
+        matrices = np.full(shape, np.nan)
+        matrices[rows] = fit.confusion
+        return matrices, ()
+
+    def _worker_rows(self) -> list[int]:
+        for worker in self.votes.annotators.tolist():
+            if not str(worker).isdecimal() or int(worker) >= self.n_workers:
+                raise InputError(
+                    f"{self.votes.source}: the worker {shown(worker)} is not a number from 0 to "
+                    f"{self.n_workers - 1}. Correct it, or n_workers in the metadata."
+                )
+        return [int(worker) for worker in self.votes.annotators.tolist()]
+
+
+def _entropy(crowd: Crowd) -> Scores:
+    shares = crowd.votes.soft_labels.sparse_shares
+    return reduce_rows(shares, entr(shares.data), empty=np.nan), ()
+
+
+def _trace(crowd: Crowd) -> Scores:
+    matrices, notes = crowd.matrices()
+    return np.trace(matrices, axis1=1, axis2=2), notes
+
+
+def _spam_score(crowd: Crowd) -> Scores:
+    matrices, notes = crowd.matrices()
+    # The squared distances between all pairs of K rows add up to K² times the rows' variance.
+    width = matrices.shape[1]
+    return ratio(width * matrices.var(axis=1).sum(axis=1), width - 1), notes
+
+
+def _alpha(crowd: Crowd) -> Scores:
+    result = measure_agreement(crowd.votes, coefficients="krippendorff_alpha", resamples=0)
+    return np.array(result.agreement[0].value, dtype=np.float64), result.notes
+
+
+class Method(NamedTuple):
+    score: Callable[[Crowd], Scores]
+    file: str
+    summary: str
+    of_workers: bool = False
+
+
+METHODS = {
+    "entropy": Method(_entropy, "entropies.npy", "the entropy of each task's vote shares"),
+    "trace_confusion": Method(
+        _trace, "traces_confusion.npy", "the trace of each worker's confusion matrix", True
+    ),
+    "spam_score": Method(
+        _spam_score, "spam_score.npy", "each worker's spam score, 0 for a spammer", True
+    ),
+    "krippendorffalpha": Method(_alpha, "krippendorff_alpha.npy", "Krippendorff's nominal alpha"),
+}
+
+
+def identify_folder(
+    folder: PathLike,
+    name: str | None,
+    *,
+    n_classes: int | None = None,
+    answers_file: PathLike | None = None,
+    metadata_file: PathLike | None = None,
+    matrix_file: PathLike | None = None,
+) -> tuple[Path, np.ndarray, tuple[Note, ...]]:
+    """Write one method's scores under ``identification/``. Give the path, the scores and notes."""
+    method, folder = _method(name), Path(folder)
+    if matrix_file is not None and not method.of_workers:
+        raise InputError(f"{name} uses no confusion matrices. Leave out --matrix-file.")
+    metadata_file = Path(metadata_file or folder / "metadata.json")
+    sizes = _read_sizes(metadata_file)
+    answers = _answers_path(folder, answers_file)
+    votes = read_votes(answers, format="json-by-item", classes=range(n_classes or sizes[0]))
+    target = folder / "identification" / method.file
+    refuse_replacing(target, [answers, metadata_file, matrix_file])
+
+    scores, notes = method.score(Crowd(require_votes(votes, "identify"), sizes[1], matrix_file))
+    if scores.ndim and (missing := int(np.isnan(scores).sum())):
+        which = counted(missing, "worker" if method.of_workers else "task")
+        cause = (
+            "One class gives no spam score"
+            if votes.n_classes == 1 and method.score is _spam_score
+            else "No vote gives no score"
+        )
+        notes += (Note("no_score", missing, f"{cause}: wrote NaN for {which}."),)
+    with replacing(target) as draft:
+        np.save(draft, scores)
+    return target, scores, distinct_notes(votes.notes, notes)
+
+
+def _method(name: str | None) -> Method:
+    if name is None or name.lower() in TRAINED:
+        asked = name or "WAUM, peerannot's default,"
+        raise InputError(
+            f"{asked} trains a network, which splitvote does not do. "
+            f"Give -s with one of: {', '.join(METHODS)}."
+        )
+    if name.lower() not in METHODS:
+        raise unknown_name("identification method", name, METHODS)
+    return METHODS[name.lower()]
+
+
+def _answers_path(folder: Path, given: PathLike | None) -> Path:
+    """A given path is tried from the current folder, as in peerannot, and then inside FOLDER."""
+    if given is not None and (Path(given).exists() or not (folder / given).exists()):
+        return Path(given)
+    return folder / (given or "answers.json")
+
+
+def _read_sizes(path: Path) -> tuple[int, int]:
+    """The numbers of classes and of workers."""
+    try:
+        metadata = json.loads(path.read_text(encoding="utf-8-sig"))
+        classes, workers = metadata["n_classes"], metadata["n_workers"]
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}. Give a peerannot folder, or --metadata_path."
+        ) from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} must be a JSON object with n_classes and n_workers.") from None
+    return check_whole(f"{path}: n_classes", classes, 1), check_whole(
+        f"{path}: n_workers", workers, 1
+    )
+
+
+def _read_matrices(path: PathLike, shape: tuple[int, int, int]) -> np.ndarray:
+    try:
+        matrices = np.asarray(np.load(path), dtype=np.float64)
+    except (OSError, ValueError, TypeError, EOFError) as error:
+        cause = getattr(error, "strerror", None) or "it is not an .npy of numbers"
+        raise InputError(f"Cannot read {path}: {cause}. Save the matrices with np.save.") from None
+    if matrices.shape != shape:
+        raise InputError(
+            f"{path} has the shape {matrices.shape}. Give workers × K × K, which is {shape}."
+        )
+    sums = matrices.sum(axis=2)
+    wrong = (matrices < 0).any(axis=2) | ((np.abs(sums - 1) > 0.02) & (sums != 0))
+    if wrong.any():
+        worker, row = np.argwhere(wrong)[0]
+        raise InputError(
+            f"{path}: row {row} of worker {worker} is not a distribution. "
+            "Give the true class on the rows, each summing to 1."
+        )
+    return matrices
