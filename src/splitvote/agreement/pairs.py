@@ -43,7 +43,7 @@ def by_pair(
         distance, confidence,
     )  # fmt: skip
     table = Table({"a": votes.annotators[a], "b": votes.annotators[b], **kappas})
-    left_out = np.count_nonzero(np.bincount(annotators)) - int(chosen.sum())
+    left_out = int(np.count_nonzero(np.bincount(annotators)) - chosen.sum())
     message = (
         f"There are too many pairs to list, so only the {int(chosen.sum()):,} annotators with the "
         f"most votes are paired, and {counted(left_out, 'other')} left out."

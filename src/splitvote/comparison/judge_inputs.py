@@ -47,7 +47,8 @@ def _is_by_item(given: Mapping[Any, Any], votes: Votes) -> bool:
     if not any(isinstance(each, list | tuple) for each in values):
         return True
     # Lists are sets of labels if their keys are items, and else each is a model's answers.
-    return votes.level == "set" and (locate_ids(object_array(list(given)), votes.items) >= 0).any()
+    are_items = locate_ids(object_array(list(given)), votes.items) >= 0
+    return votes.level == "set" and bool(are_items.any())
 
 
 def convene(
@@ -100,7 +101,7 @@ def _join(
         runs = [replace(run, labels=_as_sets(run.labels)) for run in runs]
     elif labelled and on_numbers and (level != "ordinal" or _ascending(votes)):
         numbers = {number for run in runs for number in _numbers(run, votes, level)}
-        known = {label_number(name): name for name in votes.classes}
+        known: dict[Any, Any] = {label_number(name): name for name in votes.classes}
         votes = votes.with_classes([known.get(n, n) for n in sorted(numbers | set(known))])
         votes = replace(votes, exact_labels=False)
     else:

@@ -69,7 +69,9 @@ def assess_judge(
     Bootstrap(source.n_items, resamples, seed, confidence)  # Refuses bad settings before any work.
     judges = as_judges(predictions, source)
     tests: dict[str, Table] = {}
-    agreement, worth, curve = [], [], []
+    agreement: list[dict[str, Any]] = []
+    worth: list[dict[str, Any]] = []
+    curve: list[dict[str, Any]] = []
     with progress("Assessing the judges"):
         hearings, notes = convene(source, judges, level, seed)
         items_differ = len({each.votes.votes_per_annotator.tobytes() for each in hearings}) > 1

@@ -44,7 +44,7 @@ def plot_agreement_by_class(result: Agreement, *, ax: Axes | None = None) -> Axe
 
 
 def plot_agreement_by_pair(result: Agreement, *, ax: Axes | None = None) -> Axes:
-    """Draw the pairs' kappas: a grid for a small panel, else a histogram. It needs ``by="pair"``."""
+    """Draw the pairs' kappas: a grid, or a histogram if many. It needs ``by="pair"``."""
     pairs = _breakdown(result.by_pair, "pair")
     if not np.isfinite(pairs.column("value")).any():
         return say_nothing_to_draw(prepare(ax, 1.0), "No pair of annotators has a kappa.")

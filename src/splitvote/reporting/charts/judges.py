@@ -74,9 +74,11 @@ def plot_judge_worth(
     if not names:
         return say_nothing_to_draw(prepare(ax, 1.0), _NO_ITEMS)
     chosen = names[0] if model is None else check_choice("model", model, names)
-    curve = _curve(result, chosen)
-    alike = [row for row in result.judge_worth if _curve(result, row.model) == curve]
-    alike.sort(key=lambda row: (row.model != model, -row.annotators))
+    curve = result.worth_curve.where(model=chosen)
+    alike = [row for row in result.judge_worth if _shares(curve, result, row.model)]
+    alike.sort(
+        key=lambda row: (row.model != model, row.value if row.measure == "rmse" else -row.value)
+    )
     marked = alike[: len(COLOURS)]
     ax = prepare(ax, 3.0 + 0.22 * len(marked), grid="y")
     sizes = curve.column("annotators")
@@ -102,9 +104,9 @@ def plot_judge_worth(
     return ax
 
 
-def _curve(result: JudgeAssessment, model: str) -> Table:
-    columns = ("annotators", "measure", "value", "low", "high")
-    return result.worth_curve.where(model=model).select(*columns)
+def _shares(curve: Table, result: JudgeAssessment, model: str) -> bool:
+    own = result.worth_curve.where(model=model)
+    return len(own) == len(curve) and np.allclose(own.column("value"), curve.column("value"))
 
 
 def _legend_above(ax: Axes) -> None:
