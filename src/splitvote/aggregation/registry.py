@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
+from splitvote.aggregation.auto.choice import auto
 from splitvote.aggregation.bayesian import ebcc, ibcc
 from splitvote.aggregation.bwa import bwa
 from splitvote.aggregation.clusters import dawid_skene_clust
@@ -27,7 +28,7 @@ _COUNTING: dict[str, Any] = {"needs_annotators": False, "sparse": True}
 _WEIGHTED: dict[str, Any] = {"sparse": True, "soft": False}
 _MATRIX: dict[str, Any] = {"matrices": 1, "needs_overlap": True}
 
-METHODS.add("auto", Method(dawid_skene, "Chooses for you", **_MATRIX))
+METHODS.add("auto", Method(auto, "Fits what the votes support, and says how", **_COUNTING))
 METHODS.add(
     "majority",
     Method(vote_shares, "The commonest label", soft=False, **_COUNTING),

@@ -1,0 +1,130 @@
+"""Which model ``auto`` fits, and the sentences that say so."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from splitvote.aggregation.auto import urn
+from splitvote.aggregation.auto.held_out import Selection, select
+from splitvote.aggregation.auto.labelling import label, saved_form
+from splitvote.aggregation.auto.matrices import Cells, Learner, confusion
+from splitvote.aggregation.auto.sampling import on_items
+from splitvote.aggregation.majority import vote_shares
+from splitvote.aggregation.method import Fit, Problem
+from splitvote.core.notes import Note, counted
+from splitvote.core.votes import Votes
+
+# With fewer items to compare on and no gold, any difference between annotators is noise.
+FEWEST_ITEMS = 10
+# The annotators' confusion matrices may have this many cells in all.
+MOST_CELLS = 20_000_000
+
+
+def auto(problem: Problem, *, max_iter: int = 100, tol: float = 1e-4) -> Fit:
+    """Fit the richest model that the input allows, with settings that its own votes choose."""
+    labelled = problem.labelled
+    if not isinstance(labelled, Votes):
+        return _without_annotators(problem)
+    if problem.frozen:
+        explanation = "Labelled with the saved annotator model, and learned nothing new."
+        return Fit(probabilities=_by_saved_model(problem), explanation=explanation)
+    rows, notes = _items_to_learn_from(problem)
+    lessons = on_items(problem, rows)
+    if problem.many_classes or labelled.n_annotators * labelled.n_classes**2 > MOST_CELLS:
+        fit = _by_urn(problem, lessons, max_iter, tol)
+    else:
+        fit = _by_matrices(problem, lessons, max_iter, tol)
+    if notes:
+        explanation = "Counted every vote alike, since too few items compare the annotators."
+        return replace(fit, explanation=explanation, notes=notes, convergence=None)
+    return fit
+
+
+def _items_to_learn_from(problem: Problem) -> tuple[np.ndarray, tuple[Note, ...]]:
+    """A lone vote says nothing about its annotator: EM would only confirm its own first guess."""
+    votes = problem.votes
+    known = np.zeros(votes.n_items, dtype=bool) if problem.gold is None else problem.gold >= 0
+    rows = np.flatnonzero((votes.votes_per_item > 1) | known | (problem.prior is not None))
+    if len(rows) >= FEWEST_ITEMS or known.any():
+        return rows, ()
+    if len(rows):
+        code, count = "few_items", len(rows)
+        cause = f"With {counted(count, 'item')} to compare on, little"
+    else:
+        code, count, cause = "no_overlap", votes.n_items, "No item has two votes, so nothing"
+    message = (
+        f"{cause} shows how reliable an annotator is. The confidence is assumed, not measured. "
+        "More votes or gold would measure it."
+    )
+    return rows[:0], (Note(code, count, message),)
+
+
+def _by_saved_model(problem: Problem) -> Any:
+    assert problem.start is not None
+    by_urn = "skill" in problem.start.per_annotator
+    return (urn.label if by_urn else label)(problem, problem.start)
+
+
+def _by_matrices(problem: Problem, lessons: Problem, max_iter: int, tol: float) -> Fit:
+    selection = select(lessons)
+    learner = Learner(lessons, Cells.of(lessons.votes), selection.contested)
+    run = learner.fit(learner.first_counts(), selection.strengths, lessons.stopping(max_iter, tol))
+    counts = run.expectation.on_all_cells()
+    parameters = saved_form(counts, selection.strengths, selection.correlation)
+    return Fit(
+        probabilities=label(problem, parameters),
+        parameters=parameters,
+        confusion=confusion(counts, selection.strengths),
+        convergence=replace(run.convergence, objective=()),  # Leaving out maximises nothing.
+        explanation=_explain_matrices(selection, lessons.votes),
+    )
+
+
+def _explain_matrices(selection: Selection, votes: Votes) -> str:
+    contested = ", one for clear and one for contested items," if selection.contested else ""
+    first = (
+        f"Gave each annotator a confusion matrix{contested} drawn toward the crowd's pattern by "
+        f"{selection.strengths.matrix:,.0f} votes a class, which predicted held-out items best."
+    )
+    usual = round(votes.n_votes / max(votes.n_items, 1))
+    worth = usual / (1 + selection.correlation * max(usual - 1, 0))
+    if usual - worth < 0.05:
+        return first
+    return (
+        f"{first} Votes on an item share their errors (correlation {selection.correlation:.2f}), "
+        f"so the confidence counts {usual:,} votes as {worth:.1f}."
+    )
+
+
+def _by_urn(problem: Problem, lessons: Problem, max_iter: int, tol: float) -> Fit:
+    parameters, convergence = urn.learn(lessons, lessons.stopping(max_iter, tol))
+    votes = problem.votes
+    return Fit(
+        probabilities=urn.label(problem, parameters),
+        parameters=parameters,
+        convergence=replace(convergence, objective=()),
+        explanation=(
+            f"Gave each annotator one accuracy, since {counted(votes.n_classes, 'class')} are too "
+            f"many for {counted(votes.n_annotators, 'confusion matrix', 'confusion matrices')}. "
+            "The confidence allows for wrong votes that agree with each other."
+        ),
+    )
+
+
+def _without_annotators(problem: Problem) -> Fit:
+    soft = problem.labelled.soft_labels
+    if not soft.has_counts:
+        explanation = "Kept the shares, since they do not say who voted or how many did."
+        return replace(vote_shares(problem), explanation=explanation)
+    explanation = (
+        "Counted every vote alike, since counts do not say who voted. The confidence follows "
+        "from how often votes on one item agree."
+    )
+    notes = () if soft.totals.max() > 1 else (_lone_counts(soft.n_items),)
+    return Fit(probabilities=urn.label_counts(problem), explanation=explanation, notes=notes)
+
+
+def _lone_counts(n_items: int) -> Note:
+    message = "No item has two votes, so the confidence is assumed, not measured."
+    return Note("no_overlap", n_items, message)
