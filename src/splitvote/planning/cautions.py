@@ -11,21 +11,13 @@ from splitvote.planning.designs import FEWEST_ITEMS
 from splitvote.planning.pilot import Pilot
 
 _FEW = 10
-
-
-def n_differing(pilot: Pilot) -> int:
-    """The number of items on which the models' answers differ."""
-    a, b = pilot.runs
-    if pilot.measure.needs_probabilities:
-        return int((np.abs(np.subtract(*pilot.outputs)) > 1e-12).any(axis=1).sum())
-    return int((a.codes != b.codes).sum())
+_MANY_VOTES = 30
 
 
 def vote_notes(pilot: Pilot, votes_per_item: np.ndarray) -> Iterator[Note]:
     n_items, name = pilot.study.n_items, pilot.measure.name
-    single = n_items - pilot.n_repeated
+    single = int((pilot.votes == 1).sum())
     if not pilot.shows_vote_noise:
-        which = "every item has" if single == n_items else f"all but {pilot.n_repeated} items have"
         unknown = (
             f"Which model {name} favours with unlimited votes depends on that, so there is no power"
             if pilot.is_biased
@@ -33,13 +25,14 @@ def vote_notes(pilot: Pilot, votes_per_item: np.ndarray) -> Iterator[Note]:
             "their adding nothing to their being as good as more items"
         )
         message = (
-            f"In the pilot {which} one vote, so how much people disagree cannot be known. "
-            f"{unknown}. A second vote on a hundred random items would tell."
+            f"{single:,} of the pilot's {n_items:,} items have one vote, so how much people "
+            f"disagree cannot be known. {unknown}. A second vote on a hundred items where the "
+            "models differ would tell."
         )
         yield Note("one_vote_an_item", single, message)
     elif single:
         message = (
-            f"The noise of votes comes from the {counted(pilot.n_repeated, 'item')} with more than "
+            f"The noise of votes comes from the {counted(n_items - single, 'item')} with more than "
             f"one. It is overstated if those got more votes for being contested."
         )
         yield Note("single_vote_items", single, message)
@@ -49,24 +42,33 @@ def vote_notes(pilot: Pilot, votes_per_item: np.ndarray) -> Iterator[Note]:
             "come from few votes, this understates what more votes add. Give counts instead."
         )
         yield Note("shares_taken_as_true", n_items, message)
-    elif pilot.is_biased and pilot.shows_vote_noise and np.median(pilot.votes) < FEWEST_ITEMS:
-        message = (
-            f"{name} changes with the number of votes. Beyond the pilot's "
-            f"{np.median(pilot.votes):g} an item, the figures and the right verdict rest on a "
-            "fitted model of the true shares, whose misfit the intervals leave out."
-        )
-        yield Note("shares_modelled", n_items, message)
     if name == "squared_distance" and votes_per_item[0] == 1:
         message = "squared_distance needs two votes an item. With one, brier has the same power."
         yield Note("squared_distance_undefined", 1, message)
 
 
-def difference_notes(pilot: Pilot, found: Row, assumed: float | None) -> Iterator[Note]:
-    n_items, differing = pilot.study.n_items, n_differing(pilot)
-    if not differing:
-        message = f"{found.a} and {found.b} answer alike on every item, so the power is unknown."
-        yield Note("models_alike", n_items, message)
+def extrapolation_notes(pilot: Pilot, found: Row) -> Iterator[Note]:
+    n_items, votes = pilot.study.n_items, np.median(pilot.votes)
+    if found.vote_noise == 1:
+        message = (
+            "The pilot's items differ no more than the noise of their votes explains, so all the "
+            "variance is put down to that. This may overstate what more votes add."
+        )
+        yield Note("no_item_variation", n_items, message)
+    if not (pilot.is_biased and pilot.shows_vote_noise):
         return
+    if votes < _MANY_VOTES or found.observed < found.low or found.observed > found.high:
+        message = (
+            f"The difference in {found.measure} is {found.observed:+.4f} with the pilot's "
+            f"{votes:g} votes an item, and put at {found.value:+.4f} with unlimited votes. That "
+            "figure, the right verdict and designs with more votes rest on a fitted model of the "
+            "true shares, whose misfit the intervals leave out."
+        )
+        yield Note("shares_modelled", n_items, message)
+
+
+def difference_notes(pilot: Pilot, found: Row, assumed: float | None) -> Iterator[Note]:
+    n_items, differing = pilot.study.n_items, int(pilot.differing.sum())
     if found.clear is False:
         outcome = (
             "The power takes that difference at face value, and could be far lower. "

@@ -25,6 +25,7 @@ class Moments:
     skewness: np.ndarray  # This and the kurtosis have the estimate alone.
     kurtosis: np.ndarray
     vote_noise: float  # The share of a one-vote difference's variance that more votes remove.
+    observed: float  # The mean with the pilot's own votes.
 
 
 def shape_of(central: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

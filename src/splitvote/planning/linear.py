@@ -18,7 +18,8 @@ from splitvote.planning.forecast import Moments, shape_of
 from splitvote.planning.pilot import CONVENTION, Pilot
 
 _CELLS_AT_ONCE = 500_000
-_NUDGE = 1e-3  # Of one item's weight.
+_NUDGE = 1e-4  # Of one item's weight.
+_TP, _FP, _FN, _TN = range(4)
 
 
 def linear_moments(pilot: Pilot, votes_per_item: np.ndarray) -> Moments:
@@ -41,9 +42,8 @@ def linear_moments(pilot: Pilot, votes_per_item: np.ndarray) -> Moments:
     total = np.maximum(square - shift**2, 0)
     variance = total[:, None] * (1 - noise_share[:, None] * (1 - 1 / votes_per_item))
     skewness, kurtosis = _shapes(pilot, values, means, votes_per_item)
-    return Moments(
-        centre + shift, np.zeros(variance.shape), variance, skewness, kurtosis, noise_share[0]
-    )
+    bias = np.zeros(variance.shape)
+    return Moments(centre + shift, bias, variance, skewness, kurtosis, noise_share[0], centre)
 
 
 def extremes(moments: Moments, votes_per_item: np.ndarray) -> tuple[Moments, Moments]:
@@ -86,17 +86,35 @@ def _vote_scores(measure: Measure, shares: Matrix, output: Matrix) -> np.ndarray
 
 
 def _influences(measure: Measure, shares: Matrix, decisions: np.ndarray) -> np.ndarray:
-    """A function of summed cells as a mean over votes: the infinitesimal jackknife."""
+    """A function of summed cells as a mean over votes: the infinitesimal jackknife.
+
+    A vote is a true negative of every class, but for one true positive or else for one false
+    positive and one false negative. The effects of those add up.
+    """
     assert measure.from_cells
     n_items, k = shares.shape
     cells = Pair(shares, label_matrix(decisions, k)).class_cells()
+    decided, voted = decisions[entry_rows(shares)], shares.indices
+    hit = decided == voted
+    slopes = np.empty(len(voted))
+    slopes[hit] = _slopes(measure, cells, _TP, voted[hit])
+    slopes[~hit] = _slopes(measure, cells, _FP, decided[~hit])
+    slopes[~hit] += _slopes(measure, cells, _FN, voted[~hit])
     value = measure.from_cells(cells, CONVENTION)
-    keys = decisions[entry_rows(shares)].astype(np.int64) * k + shares.indices
-    distinct, at = np.unique(keys, return_inverse=True)
-    nudged = []
-    for part in chunks(len(distinct), _CELLS_AT_ONCE // k + 1):
-        decided, voted = (label_matrix(codes, k) for codes in np.divmod(distinct[part], k))
-        one_vote = np.stack(Pair(voted, decided).entry_cells())
-        nudged.append(measure.from_cells(cells[:, None] + _NUDGE * one_vote, CONVENTION))
-    slopes = ((np.concatenate(nudged) - value) * n_items / _NUDGE)[at]
-    return value + slopes - shares.data @ slopes / n_items
+    return value + n_items * slopes - shares.data @ slopes
+
+
+def _slopes(measure: Measure, cells: np.ndarray, cell: int, classes: np.ndarray) -> np.ndarray:
+    """The measure's change as a vote moves from the true negatives of a class to ``cell``."""
+    assert measure.from_cells
+    base = cells.copy()
+    base[_TN] += _NUDGE
+    distinct, at = np.unique(classes, return_inverse=True)
+    values = np.empty(len(distinct))
+    for part in chunks(len(distinct), _CELLS_AT_ONCE // cells.size + 1):
+        moved = distinct[part]
+        nudged, rows = np.repeat(base[:, None], len(moved), axis=1), np.arange(len(moved))
+        nudged[cell, rows, moved] += _NUDGE
+        nudged[_TN, rows, moved] = cells[_TN, moved]
+        values[part] = measure.from_cells(nudged, CONVENTION)
+    return (values[at] - measure.from_cells(base, CONVENTION)) / _NUDGE

@@ -53,15 +53,20 @@ class Pilot:
             return self.study.soft.totals
         return np.full(self.study.n_items, np.inf if has_repeated_votes(self.study) else 1.0)
 
-    @property
-    def n_repeated(self) -> int:
-        """The number of items with two votes or more."""
-        return int((self.votes > 1).sum())
+    @cached_property
+    def differing(self) -> np.ndarray:
+        """The items on which the models' answers differ."""
+        a, b = self.runs
+        if self.measure.needs_probabilities:
+            return (np.abs(np.subtract(*self.outputs)) > 1e-12).any(axis=1)
+        return a.codes != b.codes
 
-    @property
+    @cached_property
     def shows_vote_noise(self) -> bool:
-        """Whether enough items have a second vote to tell how much people disagree."""
-        return self.n_repeated >= min(_FEWEST_REPEATED, self.study.n_items / 2)
+        """Whether enough of the items that matter have a second vote to tell how votes vary."""
+        repeated = self.votes > 1
+        enough = min(_FEWEST_REPEATED, self.differing.sum() / 2)
+        return bool(repeated.any() and (repeated & self.differing).sum() >= enough)
 
 
 def join_pilot(

@@ -22,6 +22,8 @@ from splitvote.planning.result import Plan
 from splitvote.planning.simulated import affordable, simulated_moments
 from splitvote.simulation.checks import check_number
 
+_NEGLIGIBLE = 1e-20
+
 
 def plan(
     votes: Any,
@@ -119,7 +121,9 @@ def _forecast(
         moments = simulated_moments(pilot, votes_each)
     else:
         unknown = np.full((2, len(votes_each)), np.nan)
-        moments = Moments(unknown[:, 0], unknown, unknown, unknown[0], unknown[0], math.nan)
+        moments = Moments(
+            unknown[:, 0], unknown, unknown, unknown[0], unknown[0], math.nan, math.nan
+        )
     return Forecast(moments, difference, pilot.bootstrap.confidence, pilot.study.n_items), notes
 
 
@@ -129,6 +133,13 @@ class _Planner:
     forecast: Forecast
     votes_each: np.ndarray
     prices: Prices
+
+    @property
+    def alike(self) -> bool:
+        """Whether the models score the same on every vote, which leaves nothing to go on."""
+        moments = self.forecast.moments
+        size = moments.variance[0].max() + moments.target[0] ** 2
+        return bool(size < _NEGLIGIBLE or not self.pilot.differing.any())
 
     def table(self, items: np.ndarray) -> Table:
         """The designs of these sizes, with NaN for what the pilot cannot say."""
@@ -140,7 +151,7 @@ class _Planner:
             high = replace(self.forecast, moments=best).power_interval(items)[1]
             power[:, self.votes_each > 1] = wrong[:, self.votes_each > 1] = np.nan
         undefined = (self.votes_each == 1) & (self.pilot.measure.name == "squared_distance")
-        undefined |= not cautions.n_differing(self.pilot)
+        undefined |= self.alike
         chances = {"power": power, "low": low, "high": high, "wrong": wrong}
         known = {name: np.where(undefined, np.nan, each) for name, each in chances.items()}
         return designs.design_table(items, self.votes_each, self.prices, **known)
@@ -149,11 +160,12 @@ class _Planner:
         """What the pilot shows."""
         (a, b), moments = self.pilot.study.models, self.forecast.moments
         value, (low, high) = float(moments.target[0]), self.forecast.interval
-        split = self.pilot.shows_vote_noise and moments.variance[0].any()
+        split = self.pilot.shows_vote_noise and moments.variance[0].max() > _NEGLIGIBLE
         return Row(
             a=a,
             b=b,
             measure=self.pilot.measure.name,
+            observed=float(moments.observed),
             value=value,
             low=low,
             high=high,
@@ -174,8 +186,12 @@ def _make_plan(
     choices = cheapest(table, settings.power), best_within(table, budget)
     cannot_know = [
         *cautions.vote_notes(pilot, planner.votes_each),
+        *cautions.extrapolation_notes(pilot, found),
         *cautions.difference_notes(pilot, found, settings.difference),
     ]
+    if planner.alike:
+        message = f"{found.a} and {found.b} score alike on every item, so the power is unknown."
+        cannot_know = [Note("models_alike", pilot.study.n_items, message)]
     known = best_within(table) is not None
     return Plan(
         settings=settings,
@@ -187,7 +203,7 @@ def _make_plan(
             cannot_know,
             cautions.design_notes(pilot, table, settings.confidence),
         ),
-        advice=advise(settings, found, *choices, enough) if known else _no_advice(pilot, found),
+        advice=advise(settings, found, *choices, enough) if known else _no_advice(planner, found),
         pilot=found,
         designs=table,
         cheapest=choices[0],
@@ -195,13 +211,13 @@ def _make_plan(
     )
 
 
-def _no_advice(pilot: Pilot, found: Row) -> str:
-    if not cautions.n_differing(pilot):
+def _no_advice(planner: _Planner, found: Row) -> str:
+    if planner.alike:
         return (
-            f"The pilot cannot tell {found.a} and {found.b} apart, since they answer alike on "
+            f"The pilot cannot tell {found.a} and {found.b} apart, since they score alike on "
             "every item: add items until they differ on some."
         )
-    if not pilot.shows_vote_noise:
+    if not planner.pilot.shows_vote_noise:
         return (
             f"With one vote an item, the power of these designs for {found.measure} cannot be "
             "known: add a second vote, or plan one vote an item for accuracy or brier."

@@ -22,6 +22,7 @@ class Plan(Result):
         advice: One sentence on what to do.
         pilot: What the pilot shows. ``value``, ``low`` and ``high`` are ``a`` − ``b`` in the
             ``measure`` with unlimited votes, and ``clear`` says whether that excludes 0.
+            ``observed`` is the difference on the pilot's own votes.
             ``vote_noise`` is the share of a one-vote difference's variance that more votes
             would remove; it is NaN for a measure that is not linear in the votes.
         designs: A row for each number of ``items`` and ``votes_per_item``: the ``cost``, the
@@ -57,8 +58,8 @@ class Plan(Result):
         if math.isnan(pilot.vote_noise):
             return sentence
         return (
-            f"{sentence} With one vote an item, {pilot.vote_noise:.0%} of its variance is the noise "
-            "of that vote, and the rest lies between items."
+            f"{sentence} With one vote an item, {pilot.vote_noise:.0%} of its variance is the "
+            "noise of that vote, and the rest lies between items."
         )
 
     def _sections(self) -> Iterator[Section]:

@@ -12,13 +12,14 @@ import numpy as np
 
 from splitvote.core.notes import Note, counted
 from splitvote.core.progress import progress
-from splitvote.core.threads import in_threads, serial_blas
+from splitvote.core.threads import chunks, in_threads, serial_blas
 from splitvote.evaluation.matrices import dense
 from splitvote.evaluation.probability_scores import PROBABILITY_SCORES
 from splitvote.planning.forecast import Moments, shape_of
 from splitvote.planning.pilot import Pilot
 from splitvote.planning.share_prior import fit_share_prior
 
+_IMPUTATIONS = 20
 _CELLS_AN_IMPUTATION = 100_000
 _MOST_PILOT_CELLS = 200_000
 _ITEMS_ALWAYS_KEPT = 1000
@@ -44,8 +45,9 @@ def affordable(pilot: Pilot) -> tuple[Pilot, tuple[Note, ...]]:
 
 def simulated_moments(pilot: Pilot, votes_per_item: np.ndarray) -> Moments:
     """Impute the true shares once for each block of resamples, and simulate votes under each."""
-    bootstrap, blocks = pilot.bootstrap, pilot.bootstrap.blocks()
-    counts, imputed = _imputations(pilot, len(blocks))
+    bootstrap = replace(pilot.bootstrap)  # It keeps weights by block, and these blocks are our own.
+    blocks = chunks(bootstrap.resamples, bootstrap.resamples // _IMPUTATIONS)
+    counts, imputed = _imputations(pilot)
     difference = _difference(pilot)
     repeats = max(1, _CELLS_AN_IMPUTATION // counts.size)
 
@@ -65,19 +67,20 @@ def simulated_moments(pilot: Pilot, votes_per_item: np.ndarray) -> Moments:
             found.append(part / part[:, :1])
             advance()
     means = np.vstack([np.mean([part[0] for part in found], axis=0), *(p[1:] for p in found)])
-    return _moments(means[:, 1], means[:, 2:].reshape(len(means), -1, _POWERS))
+    observed = difference(dense(pilot.study.shares)[None]).mean()
+    return _moments(means[:, 1], means[:, 2:].reshape(len(means), -1, _POWERS), observed)
 
 
-def _imputations(pilot: Pilot, count: int) -> tuple[np.ndarray, list[np.ndarray]]:
+def _imputations(pilot: Pilot) -> tuple[np.ndarray, list[np.ndarray]]:
     """The pilot's counts, and draws of its true shares. Given shares are taken to be those."""
     soft = pilot.study.soft
     if not soft.has_counts or soft.totals.max() > _MOST_OWN_VOTES:
         shares = dense(soft.sparse_shares)
-        return np.zeros(shares.shape, dtype=np.int64), [shares] * count
+        return np.zeros(shares.shape, dtype=np.int64), [shares] * _IMPUTATIONS
     counts = dense(soft.sparse_matrix).astype(np.int64)
     rng = np.random.default_rng(pilot.bootstrap.seed)
     prior = fit_share_prior(counts, *pilot.outputs)
-    return counts, list(prior.draw_shares(counts, rng, count // 2))
+    return counts, list(prior.draw_shares(counts, rng, _IMPUTATIONS // 2))
 
 
 def _difference(pilot: Pilot) -> Callable[[np.ndarray], np.ndarray]:
@@ -111,7 +114,7 @@ def _draw_votes(
     return drawn
 
 
-def _moments(target: np.ndarray, raw: np.ndarray) -> Moments:
+def _moments(target: np.ndarray, raw: np.ndarray, observed: float) -> Moments:
     """Centre the raw moments, which have the shape rows × designs × powers."""
     mean, second, third, fourth = np.moveaxis(raw, 2, 0)
     central = np.array(
@@ -122,4 +125,4 @@ def _moments(target: np.ndarray, raw: np.ndarray) -> Moments:
         ]
     )
     skewness, kurtosis = shape_of(central[:, 0])
-    return Moments(target, mean - target[:, None], central[0], skewness, kurtosis, np.nan)
+    return Moments(target, mean - target[:, None], central[0], skewness, kurtosis, np.nan, observed)

@@ -30,7 +30,8 @@ def check_number(name: str, value: Any, *, zero: bool = False) -> float:
 
 def one_or_many(values: Any) -> list[Any]:
     """Take an option that may be one value or several."""
-    return list(values) if isinstance(values, Iterable) and np.ndim(values) else [values]
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return list(values) if several and getattr(values, "ndim", 1) else [values]
 
 
 def _memory() -> float:
@@ -70,9 +71,8 @@ def check_prior(class_prior: Any, n_classes: int) -> tuple[np.ndarray, tuple[Not
     return rows[0] / rows[0].sum(), notes
 
 
-def check_accuracies(model_accuracy: Any, prior: np.ndarray) -> list[float]:
+def check_accuracies(given: list[Any], prior: np.ndarray) -> list[float]:
     """The classifiers' accuracies, none of which a blind guess may beat."""
-    given = [] if model_accuracy is None else one_or_many(model_accuracy)
     accuracies = [check_share("--model-accuracy", each) for each in given]
     for accuracy in accuracies:
         if accuracy < prior.max() - 1e-9:

@@ -34,7 +34,7 @@ def _log_posterior(
 
 
 def _strength(noise: np.ndarray, truth: np.ndarray, log_prior: np.ndarray, wanted: int) -> float:
-    """Bisect, from the middle of the range that is left, until ``wanted`` decisions are right."""
+    """Bisect on the log scale until ``wanted`` decisions are right."""
     weak, strong = 1e-3, _STRONGEST
     for _ in range(_HALVINGS):
         strength = (weak * strong) ** 0.5

@@ -80,10 +80,11 @@ def simulate_crowd(
     workload = _checked_workload(n_items, n_annotators, feedback, workerload, imbalance_votes)
     n_classes = check_whole("--n-classes", n_classes, 2)
     check_choice("activity", activity, assignment.ACTIVITIES)
-    _check_size(workload, n_classes, 0 if model_accuracy is None else np.size(model_accuracy))
+    asked = [] if model_accuracy is None else checks.one_or_many(model_accuracy)
+    _check_size(workload, n_classes, len(asked))
     prior, notes = checks.check_prior(class_prior, n_classes)
-    accuracies = checks.check_accuracies(model_accuracy, prior)
-    shape = {
+    accuracies = checks.check_accuracies(asked, prior)
+    shape: dict[str, Any] = {
         "ratio": check_share("--ratio", ratio),
         "ratio_diff": checks.check_number("--ratio-diff", ratio_diff, zero=True),
         "random": check_share("--random", random),

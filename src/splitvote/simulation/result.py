@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -97,7 +98,7 @@ def _spread(counts: np.ndarray) -> str:
     return f"{counts.min():,} to {counts.max():,} (mean {counts.mean():,.1f})"
 
 
-def _group_columns(groups: np.ndarray, right: np.ndarray, size: int) -> dict[str, np.ndarray]:
+def _group_columns(groups: np.ndarray, right: np.ndarray, size: int) -> dict[str, Any]:
     """The number and the accuracy of the votes in each group."""
     tally = np.bincount(2 * groups + right, minlength=2 * size).reshape(size, 2)
     return {"votes": tally.sum(axis=1), "accuracy": ratio(tally[:, 1], tally.sum(axis=1))}

@@ -1,6 +1,7 @@
 """The chart of a study's plan."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -62,7 +63,7 @@ def plot_plan(plan: Plan, *, ax: Axes | None = None) -> Axes:
     a, b, measure = (label_text(plan.pilot[name], 20) for name in ("a", "b", "measure"))
     ax.set_title(f"{a} against {b}: {measure}", fontsize=10, color=INK)
     if ax.get_legend_handles_labels()[0]:
-        below = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.18)}
+        below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.18)}
         ax.legend(ncols=4, frameon=False, fontsize=9, columnspacing=1.2, **below)
     else:
         ax.text(0.5, 0.5, "The power is unknown", ha="center", transform=ax.transAxes, color=INK)

@@ -1,5 +1,7 @@
 """Charts of the biased-annotator study over a grid."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -71,18 +73,18 @@ def plot_sweep_drift(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_sweep(sweep: Sweep) -> Figure:
-    """Draw the differences at each ambiguous share, on one scale, and the t-norms' drift."""
+    """Draw the differences at each ambiguous share, and the t-norms' drift."""
     shares = _shares(sweep)
     rows = len(shares) // 2 + 1
     figure = new_figure(2.2 * rows + 0.7)
     panels: list[Axes] = []
     for place, share in enumerate(shares, 1):
-        ax = figure.add_subplot(rows, 2, place, sharey=panels[0] if panels else None)
+        ax = figure.add_subplot(rows, 2, place)
         panels.append(plot_sweep_differences(sweep, ambiguous=share, ax=ax))
     panels.append(plot_sweep_drift(sweep, ax=figure.add_subplot(rows, 2, len(shares) + 1)))
     for ax in panels:
         ax.legend().remove()
-    for ax, place in ((panels[0], "upper"), (panels[-1], "lower")):
-        entries = ax.get_legend_handles_labels()
-        figure.legend(*entries, loc=f"outside {place} center", ncols=3, frameon=False)
+    look: dict[str, Any] = {"ncols": 3, "frameon": False}
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", **look)
+    figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside lower center", **look)
     return figure
