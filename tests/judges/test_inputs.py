@@ -78,6 +78,8 @@ def test_answers_off_the_scale(study):
     )
     with pytest.raises(sv.InputError, match=r"item 3.*'four' is not on the interval scale"):
         assess(matrix, given | {3: "four"}, level="interval")
+    with pytest.raises(sv.InputError, match=r"item 3.*--level interval"):
+        assess(matrix, given | {3: 2.5})
 
 
 def test_ordered_words_are_a_step_apart(study):
@@ -96,6 +98,13 @@ def test_sets_earn_partial_credit():
     against = {row.annotator: row for row in assess(votes, answers).judge_tests}
     assert (against["x"].model_wins, against["z"].model_wins) == (0, 1)
     assert against["z"].annotator_wins == 0.5
+
+
+def test_probabilities_of_sets_give_the_classes_over_a_half():
+    votes = {item: {"x": ["a", "b"], "y": ["a"], "z": ["c"]} for item in range(30)}
+    probabilities = np.array([[0.9, 0.6, 0.1], [0.3, 0.3, 0.4]] * 15)
+    sets = dict(enumerate([["a", "b"], []] * 15))
+    assert assess(votes, probabilities).judge_agreement == assess(votes, sets).judge_agreement
 
 
 def test_kept_repeats_never_vouch_for_their_own_annotator(study):

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from splitvote.agreement.distances import scale_values
 from splitvote.agreement.panels import first_votes
+from splitvote.comparison.multilabel import align_multilabel
 from splitvote.core.alignment import align, item_rows, joint_classes
 from splitvote.core.arrays import object_array
 from splitvote.core.coding import Coded
@@ -96,15 +98,16 @@ def _join(
     """The votes with every class that the runs use, and the runs' class codes, or −1."""
     labelled = all(run.labels is not None for run in runs)
     on_numbers = level in SCALES and class_values(votes.classes) is not None
-    if labelled and votes.level == "set":
+    if votes.level == "set":
+        runs = [_as_sets(run, votes) for run in runs]
         votes = _with_sets(votes, runs)
-        runs = [replace(run, labels=_as_sets(run.labels)) for run in runs]
     elif labelled and on_numbers and (level != "ordinal" or _ascending(votes)):
         numbers = {number for run in runs for number in _numbers(run, votes, level)}
         known: dict[Any, Any] = {label_number(name): name for name in votes.classes}
         votes = votes.with_classes([known.get(n, n) for n in sorted(numbers | set(known))])
         votes = replace(votes, exact_labels=False)
     else:
+        _refuse_fractions(votes, runs)
         votes = votes.with_classes(joint_classes(votes, runs))
     aligned = [align(run, votes) for run in runs]
     notes = [note for each in aligned for note in each.notes]
@@ -142,12 +145,32 @@ def _numbers(run: Predictions, votes: Votes, level: str) -> list[Any]:
     return numbers
 
 
-def _as_sets(labels: Any) -> Coded:
-    names = [
-        each if isinstance(each, tuple) or is_no_vote(each) else (each,)
-        for each in labels.distinct.tolist()
-    ]
-    return Coded(object_array(names), labels.codes, labels.from_text)
+def _refuse_fractions(votes: Votes, runs: list[Predictions]) -> None:
+    """Between whole classes, a fraction is a score. With two classes it is a probability."""
+    if votes.n_classes <= 2 or any(type(label_number(name)) is not int for name in votes.classes):
+        return
+    for run in (each for each in runs if each.labels is not None):
+        for row, label in _used_labels(run, votes).items():
+            if type(label_number(label)) is float:
+                raise InputError(
+                    f"{run.place(row)}: the label {shown(label)} lies between the classes "
+                    f"{listed(votes.classes)}. If they are a scale, pass --level interval."
+                )
+
+
+def _as_sets(run: Predictions, votes: Votes) -> Predictions:
+    """A lone label is a set of one. Probabilities give the classes that are likelier than not."""
+    if run.labels is not None:
+        given = run.labels.distinct.tolist()
+        sets = [each if isinstance(each, tuple) or is_no_vote(each) else (each,) for each in given]
+        return replace(
+            run, labels=Coded(object_array(sets), run.labels.codes, run.labels.from_text)
+        )
+    aligned = align_multilabel(run, votes, np.zeros(votes.n_items, dtype=bool))
+    chosen, codes = np.unique(np.asarray(aligned.probabilities) > 0.5, axis=0, return_inverse=True)
+    sets = [tuple(compress(votes.members, row)) for row in chosen]
+    labels = Coded(object_array(sets), np.where(aligned.decisions < 0, -1, codes.ravel()))
+    return Predictions(labels, items=votes.items, source=run.source, notes=aligned.notes)
 
 
 def _with_sets(votes: Votes, runs: list[Predictions]) -> Votes:
@@ -156,7 +179,7 @@ def _with_sets(votes: Votes, runs: list[Predictions]) -> Votes:
     members = {label_key(member, exact): member for member in votes.members}
     sets = {label_key(each, exact): each for each in votes.classes}
     for run in runs:
-        for labels in _used_labels(replace(run, labels=_as_sets(run.labels)), votes).values():
+        for labels in _used_labels(run, votes).values():
             named = [members.setdefault(label_key(each, exact), each) for each in labels]
             sets.setdefault(label_key(labels, exact), tuple(dict.fromkeys(named)))
     return replace(votes, classes=tuple(sets.values()), members=tuple(members.values()))

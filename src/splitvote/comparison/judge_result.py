@@ -97,7 +97,11 @@ class JudgeAssessment(Result):
 def worth_text(worth: Row) -> str:
     """Spell a model's worth with its interval, either of which may run off the curve."""
     value = f"{worth.annotators:.0f} or more" if worth.at_least else f"{worth.annotators:.1f}"
-    if math.isnan(worth.low) or (worth.at_least and worth.low == worth.annotators):
+    if (
+        math.isnan(worth.low)
+        or worth.high == 0
+        or (worth.at_least and worth.low == worth.annotators)
+    ):
         return value
     if math.isinf(worth.high):
         return f"{value} (from {worth.low:.1f})"
