@@ -34,6 +34,13 @@ _READING: dict[str, dict[str, Any]] = {
     "item_column": {"metavar": "NAME", "help": "The column of item ids."},
     "annotator_column": {"metavar": "NAME", "help": "The column of annotator ids."},
     "label_column": {"metavar": "NAME", "help": "The column, or the question, with the labels."},
+    "label_separator": {"metavar": "TEXT", "help": "What parts several labels in one cell."},
+    "sheet": {"metavar": "NAME", "help": "A spreadsheet's sheet, by name or number."},
+    "item_order": {
+        "type": click.Path(),
+        "metavar": "FILE",
+        "help": "The item ids, one a line, of rows that have none.",
+    },
     "classes": {"metavar": "A,B,C", "callback": split_commas, "help": "The classes, in order."},
     "level": {
         "type": click.Choice(["nominal", "ordinal", "interval", "ratio", "set"]),

@@ -1,13 +1,16 @@
 """Columns as integer codes into their distinct values."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from splitvote.core.arrays import as_array, object_array
 from splitvote.core.errors import InputError
+from splitvote.core.forks import polars_is_safe
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +46,13 @@ def factorize(values: Any, what: str) -> Coded:
         return values
     library = type(values).__module__.partition(".")[0]
     if library == "pyarrow":
-        values = values.to_numpy(zero_copy_only=False)
+        if str(values.type) in ("string", "large_string", "string_view"):
+            return _factorize_arrow(values)
+        exact = not values.null_count and str(values.type).startswith(("int", "uint", "double"))
+        values = values.to_numpy(zero_copy_only=False) if exact else values.to_pylist()
     elif library == "polars":
-        if values.dtype.base_type().__name__ in ("String", "Categorical", "Enum"):
+        is_text = values.dtype.base_type().__name__ in ("String", "Categorical", "Enum")
+        if is_text and polars_is_safe():
             return _factorize_polars(values)
         exact = values.dtype.is_numeric() and not values.null_count()
         values = values.to_numpy() if exact else values.to_list()
@@ -54,6 +61,8 @@ def factorize(values: Any, what: str) -> Coded:
     ):
         try:
             codes, distinct = values.factorize()
+            if distinct.inferred_type == "string":
+                return Coded(distinct.to_numpy(dtype=object), codes.astype(np.int32))
             inner = factorize(distinct.tolist(), what)
             return Coded(inner.distinct, recode(codes, inner.codes))
         except TypeError:  # Lists in the cells cannot be hashed.
@@ -77,6 +86,13 @@ def _factorize_polars(series: Any) -> Coded:
     distinct = text.drop_nulls().unique().sort()
     codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
     return Coded(object_array(distinct.to_list()), codes.to_numpy())
+
+
+def _factorize_arrow(values: Any) -> Coded:
+    whole = values.combine_chunks() if hasattr(values, "combine_chunks") else values
+    encoded = whole.dictionary_encode()
+    distinct = encoded.dictionary.to_numpy(zero_copy_only=False)
+    return Coded(distinct, encoded.indices.fill_null(-1).to_numpy())
 
 
 def _factorize_numbers(array: np.ndarray) -> Coded:
@@ -106,12 +122,51 @@ def _plain(value: Any) -> Any:
 
 
 def _factorize_objects(values: Any, what: str) -> Coded:
-    if not {type(value) for value in values} <= {str, int, float, bool, type(None)}:
+    kinds = set(map(type, values))
+    if not kinds <= {str, int, float, bool, type(None)}:
         values = [_plain(value) for value in values]
+    first_row: dict[Any, int] = {}
     try:
-        distinct = [value for value in dict.fromkeys(values) if not is_missing(value)]
+        firsts = np.fromiter(map(first_row.setdefault, values, count()), np.int64, len(values))
     except TypeError as error:
         raise InputError(f"{what} must hold text or numbers, but has an {error}.") from None
-    code_of = {value: code for code, value in enumerate(distinct)}.get
-    codes = np.array([code_of(value, -1) for value in values], dtype=np.int32)
-    return Coded(object_array(distinct), codes)
+    if not kinds <= {str, int}:
+        first_row = {value: row for value, row in first_row.items() if not is_missing(value)}
+    code_at = np.full(len(values), -1, dtype=np.int32)
+    code_at[list(first_row.values())] = np.arange(len(first_row))
+    return Coded(object_array(first_row), code_at[firsts])
+
+
+def take(column: Coded, rows: np.ndarray) -> Coded:
+    """Keep some rows, and only the values that they use."""
+    codes = column.codes[rows]
+    used = np.zeros(len(column.distinct) + 1, dtype=bool)
+    used[codes] = True
+    used = used[:-1]
+    return Coded(column.distinct[used], recode(codes, np.cumsum(used) - 1), column.from_text)
+
+
+def with_values(column: Coded, values: Sequence[Any]) -> Coded:
+    """Put ``values`` in the place of the distinct ones, merging those that become equal."""
+    merged = _factorize_objects(values, "A column")
+    return Coded(merged.distinct, recode(column.codes, merged.codes), column.from_text)
+
+
+def concatenate(columns: Sequence[Coded]) -> Coded:
+    """Join columns end to end."""
+    if len(columns) == 1:
+        return columns[0]
+    integers = all(column.distinct.dtype.kind == "i" for column in columns)
+    values = [each.distinct if integers else each.distinct.astype(object) for each in columns]
+    merged = factorize(np.concatenate(values), "A column")
+    ends = np.cumsum([len(each) for each in values])[:-1]
+    parts = zip(columns, np.split(merged.codes, ends), strict=True)
+    codes = np.concatenate([recode(column.codes, new_codes) for column, new_codes in parts])
+    return Coded(merged.distinct, codes, any(column.from_text for column in columns))
+
+
+def decode(column: Coded) -> np.ndarray:
+    """Each row's value, with None where it is missing."""
+    if column.codes.min(initial=0) >= 0:
+        return column.distinct[column.codes]
+    return np.append(column.distinct.astype(object), object_array([None]))[column.codes]

@@ -15,8 +15,15 @@ def _with_ids(names: Sequence[str]) -> list[tuple[str, ...]]:
 
 # For each role, groups of names, best first. Two columns in one group are ambiguous.
 USUAL_NAMES: dict[str, list[tuple[str, ...]]] = {
-    "item": [*_with_ids(_ITEM), ("id",), ("uid",), *_with_ids(("image", "subject", "file"))],
-    "annotator": _with_ids((*_ANNOTATOR, "user", "participant", "contributor")),
+    "item": [
+        *_with_ids(_ITEM),
+        *[("id",), ("uid",), ("uuid",)],
+        *_with_ids(("image", "subject", "file", "filename", "stimulus")),
+    ],
+    "annotator": [
+        *_with_ids((*_ANNOTATOR, "user", "participant", "contributor", "observer", "performer")),
+        tuple(name + "name" for name in (*_ANNOTATOR, "user")),
+    ],
     "label": [
         ("label", "labels"),
         ("answer", "rating", "vote", "annotation", "response", "choice", "judgment", "judgement"),
@@ -28,6 +35,13 @@ USUAL_NAMES: dict[str, list[tuple[str, ...]]] = {
 def plain_name(column: object) -> str:
     """A header without case, spaces or punctuation: ``Worker ID`` is ``workerid``."""
     return re.sub(r"[\W_]+", "", str(column).casefold())
+
+
+def usual_columns(role: str, columns: Sequence[str]) -> list[str]:
+    """The columns with a usual name for ``role``, best first."""
+    rank = {name: at for at, group in enumerate(USUAL_NAMES[role]) for name in group}
+    found = [column for column in columns if plain_name(column) in rank]
+    return sorted(found, key=lambda column: rank[plain_name(column)])
 
 
 def find_column(role: str, columns: Sequence[str], given: str | None, source: str) -> str | None:

@@ -1,13 +1,14 @@
 """Ids of items and annotators: their order, their codes and joins between them."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from splitvote.core.arrays import object_array, read_only
-from splitvote.core.coding import factorize, recode
+from splitvote.core.arrays import read_only
+from splitvote.core.coding import Coded, factorize, recode
 from splitvote.core.errors import InputError
 
 # Names the place of a row for a message, such as "votes.csv, line 12".
@@ -36,29 +37,37 @@ def as_integers(ids: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def _text_order(texts: list[str]) -> list[int]:
+def _text_order(texts: np.ndarray) -> np.ndarray:
     """Numbers by value, then text by code point."""
-    order = sorted(range(len(texts)), key=texts.__getitem__)
-    numbers = [at for at in order if _DECIMAL.fullmatch(texts[at])]
+    order = np.arange(len(texts))
+    if not (texts[1:] > texts[:-1]).all():
+        order = np.array(sorted(range(len(texts)), key=texts.tolist().__getitem__))
+    # Whatever starts with a sign or a digit lies in one stretch of that order.
+    start, stop = (bisect_left(order, edge, key=texts.__getitem__) for edge in "+:")
+    stretch = order[start:stop]
+    numeric = np.fromiter(map(bool, map(_DECIMAL.fullmatch, texts[stretch])), bool, len(stretch))
+    numbers = stretch[numeric].tolist()
     numbers.sort(key=lambda at: float(texts[at]) if "." in texts[at] else int(texts[at]))
-    numeric = set(numbers)
-    return numbers + [at for at in order if at not in numeric] if numbers else order
+    parts = [np.array(numbers, dtype=np.int64), order[:start], stretch[~numeric], order[stop:]]
+    return np.concatenate(parts)
 
 
 def _sort_ids(distinct: np.ndarray, from_text: bool) -> tuple[np.ndarray, np.ndarray]:
     """Sorted ids, as int64 or as text, and each given value's code. Blank text gets −1."""
-    integers = None
-    if from_text or distinct.dtype != object or not any(isinstance(x, str) for x in distinct):
-        integers = as_integers(distinct)
+    kinds = set(map(type, distinct)) if distinct.dtype == object else set()
+    integers = as_integers(distinct) if from_text or str not in kinds else None
     if integers is not None:
         if (integers[1:] > integers[:-1]).all():
             return integers.astype(np.int64, copy=False), np.arange(len(integers))
         return np.unique(integers.astype(np.int64), return_inverse=True)
-    given = [id_text(each) for each in distinct.tolist()]
-    texts = [text for text in dict.fromkeys(given) if text.strip()]
-    ids = [texts[at] for at in _text_order(texts)]
-    code_of = {text: code for code, text in enumerate(ids)}
-    return object_array(ids), np.array([code_of.get(text, -1) for text in given], dtype=np.int64)
+    texts = Coded(distinct, np.arange(len(distinct)))
+    if kinds != {str} or not all(map(str.strip, distinct)):
+        spelt = (id_text(each) for each in distinct.tolist())
+        texts = factorize([text if text.strip() else None for text in spelt], "The ids")
+    order = _text_order(texts.distinct)
+    ranks = np.empty(len(order), dtype=np.int32)
+    ranks[order] = np.arange(len(order))
+    return texts.distinct[order], recode(texts.codes, ranks)
 
 
 def encode_ids(values: Any, kind: str, place: Place) -> tuple[np.ndarray, np.ndarray]:

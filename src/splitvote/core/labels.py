@@ -15,6 +15,7 @@ from splitvote.core.ids import Place, id_text
 from splitvote.core.notes import Note, counted
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio", "set")
+MOST_CLASSES = 100_000  # Labels that are numbers have no limit.
 NO_VOTE = frozenset({"", "NA", "NaN", "nan", "NAN", "null", "NULL", "Null", "<NA>", "#N/A"})
 
 # Leading zeros mark a code, not a number. So does a bare exponent, as in "1E5".
@@ -159,6 +160,11 @@ def _encode_single(
         key = label_key(label, exact)
         if key in named or not is_no_vote(label):
             spellings.setdefault(key, []).append(at)
+    if len(spellings) > MOST_CLASSES and sum(type(key) is str for key in spellings) > MOST_CLASSES:
+        raise InputError(
+            f"{place(0)}: the labels ({listed(labels, 3)}) make {len(spellings):,} classes, and the "
+            f"limit is {MOST_CLASSES:,}. If these are ids or free text, set --label-column."
+        )
     if declared is not None and len(spellings) > len(named):
         strays = [at for key, group in spellings.items() if key not in named for at in group]
         row = int(np.isin(column.codes, strays).argmax())
@@ -175,7 +181,7 @@ def _encode_single(
             group.sort(key=lambda at: (-uses[at], str(labels[at])))
         notes = (_merged_note([[labels[at] for at in group] for group in merged]),)
     if declared is None:
-        named = {key: labels[group[0]] for key, group in spellings.items()}
+        named = {key: _tidy(labels[group[0]], exact) for key, group in spellings.items()}
         named = dict(sorted(named.items(), key=lambda pair: class_order(pair[1])))
 
     new_codes = np.full(len(labels), -1)
@@ -185,6 +191,10 @@ def _encode_single(
     unchanged = np.array_equal(new_codes, np.arange(len(labels)))
     codes = column.codes if unchanged else recode(column.codes, new_codes)
     return codes, typed_classes(list(named.values()), column.from_text), notes
+
+
+def _tidy(label: Any, exact: bool) -> Any:
+    return label.strip() if isinstance(label, str) and not exact else label
 
 
 def _merged_note(groups: list[list[Any]]) -> Note:

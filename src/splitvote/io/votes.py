@@ -1,72 +1,242 @@
 """Reading votes, counts and shares."""
 
-import csv
-import json
-from dataclasses import replace
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from splitvote.core.coding import Coded, factorize
-from splitvote.core.columns import find_column
+from splitvote.core.coding import Coded, concatenate, with_values
+from splitvote.core.errors import InputError, listed
+from splitvote.core.ids import Place, id_text
+from splitvote.core.labels import declared_classes, is_no_vote
+from splitvote.core.notes import Note, counted, distinct_notes
 from splitvote.core.predictions import Predictions
-from splitvote.core.soft_labels import SoftLabels, build_soft_labels
+from splitvote.core.soft_labels import SoftLabels
 from splitvote.core.votes import Votes, build_votes, require_votes
+from splitvote.io.ballots import Ballots, Tally, text_coded
+from splitvote.io.layouts.folder import is_folder, read_folder
+from splitvote.io.options import Options
+from splitvote.io.readers import READERS, read_source
+from splitvote.io.sources import expand, is_path, open_sources, stem
 
 
-def text_columns(path: Path) -> dict[str, Coded]:
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        names, *rows = csv.reader(file)
-    columns = (factorize(list(cells), "A column") for cells in zip(*rows, strict=True))
-    return {n: Coded(c.distinct, c.codes, True) for n, c in zip(names, columns, strict=True)}
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """Votes, with a line for each file on how it was understood."""
 
-
-def numbers_of(columns: dict[str, Coded]) -> np.ndarray:
-    return np.column_stack([c.distinct.astype(float)[c.codes] for c in columns.values()])
+    votes: Votes | SoftLabels
+    lines: list[str]
+    item_column: str | None
+    item_order: Any
 
 
 def read_votes(
-    source: Any, *, exclude_annotators: Any = None, **options: Any
+    source: Any,
+    *,
+    format: str | None = None,
+    item_column: str | None = None,
+    annotator_column: str | None = None,
+    label_column: str | None = None,
+    label_separator: str | None = None,
+    sheet: str | int | None = None,
+    item_order: Any = None,
+    classes: Iterable[Any] | None = None,
+    level: str | None = None,
+    repeats: str = "last",
+    exact_labels: bool = False,
+    exclude_annotators: Iterable[Any] | None = None,
 ) -> Votes | SoftLabels:
-    """Read a long table, counts, shares, nested JSON or a peerannot folder."""
-    source = source[0] if isinstance(source, list) else source
-    if hasattr(source, "columns"):
-        return Votes.from_frame(source)
-    votes = replace(_read(Path(source), options), source=str(source))
-    if exclude_annotators:
-        return require_votes(votes, "Leaving out").without_annotators(exclude_annotators)
-    return votes
+    """Read votes in any usual layout, or a labelling tool's export.
+
+    Args:
+        source: A path, a glob, a list of paths, ``"-"``, an open file or a peerannot folder; or
+            a pandas, polars or pyarrow frame, a dict, an array or a list of votes a row.
+        format: ``long``, ``wide``, ``counts``, ``shares``, ``lists``, ``matrix``,
+            ``json-by-item``, ``json-by-annotator`` or a tool's name. Detected by default.
+        item_column: The column of item ids, if it has no usual name.
+        annotator_column: The column of annotator ids, or in a wide table ``"a,b,c"``.
+        label_column: The column, or an export's question, that holds the labels.
+        label_separator: What parts several labels in one cell.
+        sheet: A spreadsheet's sheet, by its name or its number from 1.
+        item_order: The ids of rows that have none: a list, or a file with one a line.
+        classes: The classes and their order.
+        level: ``nominal``, ``ordinal``, ``interval``, ``ratio`` or ``set``.
+        repeats: What becomes of an annotator's repeated votes on an item: ``last``, ``keep``,
+            ``distinct`` or ``error``.
+        exact_labels: Keep apart labels that differ only in case, spacing or form.
+        exclude_annotators: Annotators whose votes are left out.
+
+    Returns:
+        ``Votes``, or ``SoftLabels`` where the input does not say who voted.
+
+    Raises:
+        InputError: The input is broken or ambiguous. The message names the option to pass.
+
+    Example:
+        >>> read_votes({"item": [1, 1, 2], "rater": ["a", "b", "a"], "label": ["x", "y", "x"]})
+        Votes(3 votes on 2 items by 2 annotators, classes 'x', 'y')
+    """
+    options = Options(
+        format=format,
+        item_column=item_column,
+        annotator_column=annotator_column,
+        label_column=label_column,
+        label_separator=label_separator,
+        sheet=sheet,
+        item_order=item_order,
+        classes=None if classes is None else declared_classes(classes, exact=exact_labels),
+        level=level,
+        repeats=repeats,
+        exact_labels=exact_labels,
+    )
+    return read(source, options, exclude_annotators).votes
 
 
-def _read(path: Path, options: dict[str, Any]) -> Votes | SoftLabels:
-    labels = {name: options.get(name) for name in ("classes", "level")}
-    if path.is_dir():
-        n_classes = json.loads((path / "metadata.json").read_text())["n_classes"]
-        answers = json.loads((path / "answers.json").read_text())
-        rows = [(int(t), int(w), x) for t, row in answers.items() for w, x in row.items()]
-        votes = build_votes(*np.array(rows).T, classes=range(n_classes))
-        truth = path / "ground_truth.npy"
-        if not truth.exists():
-            return votes
-        known = np.load(truth)
-        return replace(votes, hard_labels=Predictions.from_labels(known, items=range(len(known))))
-    if path.suffix == ".json":
-        by = "annotator" if options.get("format") == "json-by-annotator" else "item"
-        return Votes.from_dict(json.loads(path.read_text()), by=by, **labels)
-    items = None
-    if path.suffix == ".npy":
-        values = np.load(path)
+def read(source: Any, options: Options, exclude: Iterable[Any] | None = None) -> Reading:
+    if options.format is not None:
+        options = replace(options, format=READERS.main_name(options.format))
+    parts = _read_parts(source, options)
+    names, first = list(parts), next(iter(parts.values()))
+    tallies = [name for name in names if isinstance(parts[name], Tally)]
+    if len(parts) > 1 and tallies:
+        raise InputError(
+            f"{listed(tallies, 3)}: counts or shares cannot be joined with other files. If these "
+            "are predictions, put -p before each, or quote the glob: -p 'models/*.npy'."
+        )
+    ballots = {name: part for name, part in parts.items() if isinstance(part, Ballots)}
+    votes = first.soft if isinstance(first, Tally) else _joined(ballots, options)
+    if not names[0].startswith("The "):
+        votes = replace(votes, source=", ".join(names if len(names) < 4 else [*names[:2], "..."]))
+    if exclude is not None:
+        votes = require_votes(votes, "--exclude-annotators").without_annotators(exclude)
+    lines = [f"Read {name}: {part.understood}" for name, part in parts.items()]
+    lines[-1] += f"; {'in all ' * (len(parts) > 1)}{_sizes(votes)}"
+    order = first.item_order if isinstance(first, Ballots) else None
+    return Reading(votes, [line + "." for line in lines], first.item_column, order)
+
+
+def _read_parts(source: Any, options: Options) -> dict[str, Ballots | Tally]:
+    are_paths = isinstance(source, list | tuple) and len(source) and all(map(is_path, source))
+    if not are_paths and not is_path(source):
+        given = [source]
     else:
-        columns = text_columns(path)
-        found = [
-            find_column(role, list(columns), options.get(f"{role}_column"), str(path))
-            for role in ("item", "annotator", "label")
-        ]
-        if all(found):
-            item, annotator, label = (columns[str(name)] for name in found)
-            repeats = options.get("repeats", "last")
-            return build_votes(item, annotator, label, repeats=repeats, **labels)
-        items = columns.pop(str(found[0]), None)
-        values, labels["classes"] = numbers_of(columns), list(columns)
-    return build_soft_labels(values, bool((values % 1 == 0).all()), items=items, **labels)
+        given = [path for each in (source if are_paths else [source]) for path in expand(each)]
+        if len({os.path.realpath(path) for path in given}) < len(given):
+            raise InputError(f"A file is given twice among {listed(given)}. Give each once.")
+    parts: dict[str, Ballots | Tally] = {}
+    for each in given:
+        if is_path(each) and is_folder(Path(each), options):
+            parts[each] = read_folder(Path(each), options)
+            continue
+        opened = open_sources(each, "The votes", options)
+        several = replace(options, several_files=len(given) > 1 or len(opened) > 1)
+        parts |= {one.name: read_source(one, several) for one in opened}
+    return parts
+
+
+def _sizes(votes: Votes | SoftLabels) -> str:
+    facts = votes.describe()
+    text = counted(facts["items"], "item")
+    text = text if facts["votes"] is None else f"{counted(facts['votes'], 'vote')} on {text}"
+    text += (
+        "" if facts["annotators"] is None else f" by {counted(facts['annotators'], 'annotator')}"
+    )
+    text += f", {counted(len(facts['classes']), 'class')} ({listed(facts['classes'], 6)})"
+    return text + ("" if votes.gold is None else f", gold for {counted(len(votes.gold), 'item')}")
+
+
+def _file_names(paths: Sequence[str]) -> list[str]:
+    """Name each file's annotator after the file, or after its folder if the files share a name."""
+    for names in ([stem(path) for path in paths], [Path(path).parent.name for path in paths]):
+        if len(set(names)) == len(paths) and all(names):
+            return names
+    return list(paths)
+
+
+def _share_an_account(parts: list[Ballots]) -> bool:
+    """Whether files that each have one annotator id give the same id for the same item."""
+    seen: dict[str, set[str]] = {}
+    if not all(
+        x.shared_account and x.annotators and len(x.annotators.distinct) == 1 for x in parts
+    ):
+        return False
+    for part in parts:
+        who = id_text(part.annotators.distinct[0])  # type: ignore[union-attr]
+        items = set(map(id_text, part.items.distinct.tolist()))
+        if items & seen.setdefault(who, set()):
+            return True
+        seen[who] |= items
+    return False
+
+
+def _annotators(parts: dict[str, Ballots]) -> tuple[Coded | None, tuple[Note, ...]]:
+    ballots = list(parts.values())
+    if any(x.anonymous for x in ballots) or (len(parts) == 1 and ballots[0].annotators is None):
+        return None, ()
+    by_file = _share_an_account(ballots)
+    columns = [
+        Coded(np.array([name], dtype=object), np.zeros(len(part.items), np.int32), True)
+        if by_file or part.annotators is None
+        else part.annotators
+        for name, part in zip(_file_names(list(parts)), ballots, strict=True)
+    ]
+    message = "The files give one annotator id for the same items, so each is read as one person."
+    return concatenate(columns), (Note("annotator_per_file", len(parts), message),) * by_file
+
+
+def _place(parts: list[Ballots]) -> Place:
+    starts = np.cumsum([0, *(len(part.items) for part in parts)])
+
+    def place(row: int) -> str:
+        at = min(int(np.searchsorted(starts, row, side="right")), len(parts)) - 1
+        return parts[at].place(row - int(starts[at]))
+
+    return place
+
+
+def _single(labels: Coded) -> Coded:
+    values = labels.distinct.tolist()
+    return with_values(
+        labels, [x[0] if isinstance(x, tuple) and len(x) == 1 else x for x in values]
+    )
+
+
+def _gold(parts: list[Ballots], has_sets: bool) -> Predictions | None:
+    gold = {id_text(item): label for part in parts for item, label in part.gold.items()}
+    if not gold:
+        return None
+    labels = text_coded(list(gold.values()), "The gold")
+    found = Predictions(labels=labels if has_sets else _single(labels), source="The export's gold")
+    return found.with_items(text_coded(list(gold), "The gold"))
+
+
+def _joined(parts: dict[str, Ballots], options: Options) -> Votes | SoftLabels:
+    ballots = list(parts.values())
+    first, labels = ballots[0], concatenate([part.labels for part in ballots])
+    if all(part.lists_single_choices for part in ballots) and options.level != "set":
+        several = any(isinstance(x, tuple) and len(x) > 1 for x in labels.distinct.tolist())
+        labels = labels if several else _single(labels)
+    if options.classes is None and all(map(is_no_vote, labels.distinct)):
+        raise InputError(f"{', '.join(parts)}: there is no vote. Check the label column.")
+    annotators, notes = _annotators(parts)
+    votes = build_votes(
+        concatenate([part.items for part in ballots]),
+        np.zeros(len(labels), np.int32) if annotators is None else annotators,
+        labels,
+        classes=first.classes if options.classes is None else options.classes,
+        level=options.level or first.level,
+        repeats="keep" if annotators is None else options.repeats,
+        exact_labels=options.exact_labels or first.exact_labels,
+        place=_place(ballots),
+    )
+    own = [note for note in votes.notes if annotators is not None or note.code != "repeated_votes"]
+    votes = replace(
+        votes,
+        gold=_gold(ballots, votes.level == "set"),
+        hard_labels=first.hard_labels,
+        notes=distinct_notes(*(part.notes for part in ballots), notes, own),
+    )
+    return votes.soft_labels if annotators is None else votes

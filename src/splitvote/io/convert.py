@@ -1,0 +1,157 @@
+"""Writing votes in another layout."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from splitvote.core.alignment import align_labels
+from splitvote.core.arrays import object_array
+from splitvote.core.columns import usual_columns
+from splitvote.core.errors import InputError, check_choice
+from splitvote.core.labels import is_no_vote, typed_classes
+from splitvote.core.notes import Note, counted
+from splitvote.core.soft_labels import SoftLabels
+from splitvote.core.tables import Table, json_ready
+from splitvote.core.votes import Votes, require_votes
+from splitvote.io.atomic import PathLike, refuse_replacing
+from splitvote.io.folder_writer import write_folder
+from splitvote.io.grid import Grid
+from splitvote.io.inputs import as_votes
+from splitvote.io.item_ids import id_like_columns
+from splitvote.io.layouts.folder import IDS, TRUTH
+from splitvote.io.names import ANNOTATOR_MARK, CLASS_MARK, affixed_classes, is_aside
+from splitvote.io.sources import is_path
+from splitvote.io.writers import table_suffix, write_table
+
+LAYOUTS = ("long", "wide", "counts", "shares", "peerannot")
+
+_MOST_CELLS = 200_000_000
+
+
+def _check_size(rows: int, columns: int, layout: str) -> None:
+    if rows * columns > _MOST_CELLS:
+        raise InputError(
+            f"The {layout} layout would have {rows:,} rows and {columns:,} columns, and the limit "
+            f"is {_MOST_CELLS:,} cells. Write the long layout."
+        )
+
+
+def _headings(names: Any, mark: str) -> list[str]:
+    """The names as headings, all marked if a reader would take one for something else."""
+    texts = [str(name) for name in names]
+    grid = Grid(dict.fromkeys(texts, ()), "")
+    roles = [usual_columns(role, texts) for role in ("annotator", "label")]
+    odd = [text.startswith((mark, "(column ", ANNOTATOR_MARK)) or is_aside(text) for text in texts]
+    clash = any(odd) or any(roles) or id_like_columns(grid) or len(affixed_classes(texts)) > 1
+    return [mark + text for text in texts] if clash else texts
+
+
+def _wide(votes: Votes) -> Table:
+    _check_size(votes.n_items, votes.n_annotators, "wide")
+    cells = np.full((votes.n_annotators, votes.n_items), -1, dtype=np.int32)
+    cells[votes.annotator_codes, votes.item_codes] = votes.label_codes
+    if (cells >= 0).sum() < votes.n_votes:
+        raise InputError(
+            "An annotator votes more than once on an item, which the wide layout cannot hold. "
+            "Read the votes with --repeats last."
+        )
+    labels = object_array([*votes.classes, None])
+    columns = zip(_headings(votes.annotators, ANNOTATOR_MARK), cells, strict=True)
+    return Table({"item": votes.items, **{name: labels[codes] for name, codes in columns}})
+
+
+def _tally(soft: SoftLabels, layout: str) -> Table:
+    if soft.level == "set":
+        raise InputError(f"Sets of labels have no {layout}. Write the long or the wide layout.")
+    if layout == "counts" and not soft.has_counts:
+        raise InputError("Shares do not say how many votes there were. Write --to shares.")
+    _check_size(soft.n_items, soft.n_classes, layout)
+    values = soft.sparse_matrix.astype(np.int64) if layout == "counts" else soft.sparse_shares
+    columns = zip(_headings(soft.classes, CLASS_MARK), values.toarray().T, strict=True)
+    return Table({"item": soft.items, **dict(columns)})
+
+
+def layout_table(votes: Votes | SoftLabels, layout: str, suffix: str = ".csv") -> Table:
+    if votes.level == "set" and suffix not in (".json", ".jsonl", ".parquet"):
+        # As JSON, a set reads back without a flag, and the empty set differs from no vote.
+        spelt = tuple(json.dumps(each, ensure_ascii=False) for each in votes.classes)
+        votes = replace(votes, classes=spelt)
+    if layout in ("counts", "shares"):
+        return _tally(votes.soft_labels, layout)
+    named = require_votes(votes, f"The {layout} layout")
+    return named.to_table() if layout == "long" else _wide(named)
+
+
+def _write_peerannot(votes: Votes, folder: PathLike, force: bool) -> None:
+    ids = {
+        "items": votes.items,
+        "annotators": votes.annotators,
+        "classes": votes.classes,
+        "members": votes.members if votes.declared else (),
+        "declared": votes.declared and votes.level != "set",
+        "level": votes.level,
+        "exact_labels": votes.exact_labels,
+    }
+    arrays = {}
+    if votes.hard_labels is not None:
+        arrays[TRUTH] = align_labels(votes.hard_labels, votes).decisions.astype(np.int64)
+    texts = {IDS: json.dumps(json_ready(ids)) + "\n"}
+    write_folder(votes, folder, metadata={}, arrays=arrays, texts=texts, force=force)
+
+
+def losses(votes: Votes | SoftLabels, layout: str) -> tuple[Note, ...]:
+    """Notes on what a layout cannot hold."""
+    lost = []
+    if votes.gold is not None:
+        lost.append(f"the gold labels of {counted(len(votes.gold), 'item')}")
+    if layout == "peerannot":
+        return _lost(lost, layout)
+    if votes.hard_labels is not None:
+        lost.append("the hard labels")
+    if layout == "long" and isinstance(votes, Votes):
+        for noun, loads in (
+            ("item", votes.votes_per_item),
+            ("annotator", votes.votes_per_annotator),
+        ):
+            lost += [f"{counted(int((loads == 0).sum()), noun)} without a vote"] * (0 in loads)
+    if layout in ("long", "wide"):
+        counts_up = typed_classes(votes.classes, True) == tuple(range(votes.n_classes))
+        if (votes.declared and not counts_up) or any(map(is_no_vote, votes.classes)):
+            lost.append("the list of classes (pass --classes when reading it)")
+    return _lost(lost, layout)
+
+
+def _lost(lost: list[str], layout: str) -> tuple[Note, ...]:
+    message = f"The {layout} layout does not keep {', or '.join(lost)}."
+    return (Note("not_written", len(lost), message),) if lost else ()
+
+
+def write_votes(
+    votes: Any, path: PathLike, *, to: str = "long", force: bool = False
+) -> tuple[Note, ...]:
+    """Write votes in a layout that ``read_votes`` reads back with the same ids.
+
+    Args:
+        votes: Anything that ``read_votes`` takes or returns.
+        path: A .csv, .tsv, .json, .jsonl, .parquet or .xlsx file, or a folder for ``peerannot``.
+        to: ``long``, ``wide``, ``counts``, ``shares`` or ``peerannot``.
+        force: Replace the votes in a peerannot folder.
+
+    Returns:
+        Notes on what the layout could not hold, such as items without a vote.
+
+    Example:
+        ```python
+        write_votes(read_votes("batch_results.csv"), "votes.parquet", to="long")
+        ```
+    """
+    check_choice("layout", to, LAYOUTS)
+    found = as_votes(votes)
+    refuse_replacing(path, [votes if is_path(votes) else None])
+    if to == "peerannot":
+        _write_peerannot(require_votes(found, "A peerannot folder"), path, force)
+    else:
+        write_table(layout_table(found, to, table_suffix(path)), path)
+    return losses(found, to)

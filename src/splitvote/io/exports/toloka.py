@@ -1,0 +1,35 @@
+"""Toloka's assignments."""
+
+from splitvote.io.ballots import Ballots
+from splitvote.io.exports.answers import Answer, collect, id_columns, records
+from splitvote.io.grid import Grid
+from splitvote.io.options import Options
+
+_COUNTED = ("approved", "accepted", "submitted", "")
+
+
+def recognises(grid: Grid) -> bool:
+    return "ASSIGNMENT:worker_id" in grid.columns and any(
+        name.startswith("OUTPUT:") for name in grid.columns
+    )
+
+
+def read(grid: Grid, options: Options) -> Ballots:
+    inputs = [name for name in grid.columns if name.startswith("INPUT:")]
+    outputs = [name for name in grid.columns if name.startswith("OUTPUT:")]
+    task = "ASSIGNMENT:task_id" if "ASSIGNMENT:task_id" in grid.columns else None
+    item, who = id_columns(grid, options, task, "ASSIGNMENT:worker_id")
+    answers = []
+    for row, record in records(grid):
+        status = str(record.get("ASSIGNMENT:status") or "").casefold()
+        answers.append(
+            Answer(
+                row,
+                record[item] if item else " | ".join(str(record[name]) for name in inputs),
+                record[who],
+                {name: record[name] for name in outputs},
+                None if status in _COUNTED else status,
+                {name: record.get(name.replace("OUTPUT:", "GOLDEN:", 1)) for name in outputs},
+            )
+        )
+    return collect(answers, grid, options, "a Toloka", item or " | ".join(inputs))

@@ -1,0 +1,101 @@
+"""The ids of a table with a row an item."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from splitvote.core.coding import Coded, factorize
+from splitvote.core.columns import USUAL_NAMES, plain_name, usual_columns
+from splitvote.core.errors import InputError
+from splitvote.core.ids import encode_unique_ids
+from splitvote.core.notes import counted
+from splitvote.io.frames import is_frame
+from splitvote.io.grid import Grid
+from splitvote.io.names import PREDICTED, TRUTH, like_annotators
+from splitvote.io.options import Options
+from splitvote.io.sources import is_path, open_source
+
+_ID_NAME = re.compile(r".*[\W_][iI][dD]|.*[a-z]I[dD]|(?i:idx|key|row|no|nr|#|name|path|img|guid)")
+_ANSWER_NAMES = {*PREDICTED, *TRUTH, *(name for group in USUAL_NAMES["label"] for name in group)}
+
+
+def id_like_columns(grid: Grid) -> list[str]:
+    """The columns named as ids are, best first: ``item``, ``id``, then such as ``tweet_id``."""
+    usual = usual_columns("item", grid.names)
+    people = usual_columns("annotator", grid.names)
+    return usual + [
+        name for name in grid.others(*usual, *people) if _ID_NAME.fullmatch(name) and name != "no"
+    ]
+
+
+def _holds_ids(grid: Grid, name: str, others: list[str]) -> bool:
+    """Whether a first column without a telling name identifies the rows."""
+    if plain_name(name) in _ANSWER_NAMES or like_annotators([name]) == 2 or name in grid.repeated:
+        return False
+    if grid.holds_lists(name) or grid.holds_dicts(name):
+        return False
+    if not grid.is_numeric(name):
+        labels = {str(cell) for other in others[:50] for cell in grid.sample(other)}
+        own = [str(cell) for cell in grid.sample(name)]
+        return labels.isdisjoint(own) and 2 * len(set(own)) > len(own)
+    if not grid.is_unique(name) or not all(str(x).strip().isdecimal() for x in grid.sample(name)):
+        return False
+    numeric = [other for other in others if grid.is_numeric(other)]
+    table = grid.numbers([name, *numeric])
+    if np.ptp(np.nansum(table, axis=1)) == 0:
+        return False  # It is one of the counts.
+    counts_rows = len(grid) > 2 and bool((np.diff(np.sort(table[:, 0])) == 1).all())
+    return counts_rows or len(grid) >= 20 or not numeric or bool((table[:, 1:] % 1 > 0).any())
+
+
+def item_column_of(grid: Grid, given: str | None) -> str | None:
+    """The column of ids, or None if the rows go by position."""
+    if given is not None:
+        return grid.find("item", given)
+    if grid.names[0] == "item":
+        return "item"
+    named = id_like_columns(grid)
+    if named and len(grid.columns) > 1:
+        return next((name for name in named if grid.is_unique(name)), named[0])
+    first, *rest = grid.others() or [None]
+    index = grid.index_names[-1] if grid.index_names and first else None
+    if index and not grid.is_numeric(index):
+        return index
+    if first and rest and not (index and grid.is_numeric(first)) and _holds_ids(grid, first, rest):
+        return first
+    return index
+
+
+def item_ids(grid: Grid, column: str | None, options: Options) -> Coded | None:
+    return ordered_ids(len(grid), grid.source, options) if column is None else grid.ids(column)
+
+
+def unique_ids(items: Coded, grid: Grid) -> Coded:
+    return Coded(*encode_unique_ids(items, "item", grid.place))
+
+
+def ordered_ids(length: int, source: str, options: Options) -> Coded | None:
+    """The ids that ``--item-order`` gives to rows without their own."""
+    if options.item_order is None:
+        return None
+    ids = read_item_order(options.item_order)
+    if len(ids) != length:
+        raise InputError(
+            f"{source} has {counted(length, 'row')}, but --item-order gives "
+            f"{counted(len(ids), 'id')}. Give one id for each row."
+        )
+    return ids
+
+
+def read_item_order(given: Any) -> Coded:
+    """Ids in order: a list, a file with one a line, or a table's id column."""
+    if not is_path(given) and not is_frame(given):
+        return factorize(given, "The item order")
+    source = open_source(given, "The item order", Options())
+    grid = source.grid
+    if grid is None:
+        values = source.array if source.tree is None else list(source.tree)
+        return factorize(values, source.name)
+    name = item_column_of(grid, None) or grid.names[0]
+    return grid.ids(name)

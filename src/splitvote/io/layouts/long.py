@@ -1,0 +1,129 @@
+"""A row a vote."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from splitvote.core.coding import decode
+from splitvote.core.columns import require_column
+from splitvote.core.errors import InputError, listed, shown
+from splitvote.core.labels import is_no_vote
+from splitvote.core.notes import Note, counted
+from splitvote.io.ballots import Ballots, choose_question, positions, roles_text
+from splitvote.io.grid import Grid
+from splitvote.io.item_ids import id_like_columns, item_ids
+from splitvote.io.names import PREDICTED, is_aside
+from splitvote.io.options import Options
+
+_QUESTION_COLUMNS = ("question", "questionid", "criterion", "aspect", "dimension", "attribute")
+
+
+def _repeats_pairs(grid: Grid, *names: str) -> bool:
+    """Whether most rows share these columns' values with another row."""
+    key = np.zeros(len(grid), dtype=np.int64)
+    for column in map(grid.coded, names):
+        key = key * (len(column.distinct) + 1) + column.codes
+    return 3 * len(np.unique(key)) < 2 * len(key)
+
+
+def _item_column(grid: Grid, annotator: str | None, options: Options) -> str | None:
+    if options.item_column is not None:
+        return grid.find("item", options.item_column)
+    named = id_like_columns(grid)
+    if len(named) < 2:
+        return next(iter(named), None)
+    # A constant names the whole job, and in one file of all votes a unique id names the vote.
+    sizes = {name: len(grid.coded(name).distinct) for name in named}
+    varying = [name for name in named if sizes[name] > 1] or named
+    if annotator is None:
+        return max(varying, key=sizes.__getitem__)
+    shared = [name for name in varying if sizes[name] < len(grid)] or varying
+    if len(shared) > 1 and _repeats_pairs(grid, shared[0], annotator):
+        return next((x for x in shared if not _repeats_pairs(grid, x, annotator)), shared[0])
+    return shared[0]
+
+
+def _question_rows(grid: Grid, options: Options) -> tuple[Grid, Options]:
+    """Keep one question's rows, where a column says which question each row answers."""
+    question = grid.named(_QUESTION_COLUMNS)
+    annotator = grid.find("annotator", options.annotator_column)
+    items = [name for name in id_like_columns(grid) if name != question]
+    item = options.item_column or next(iter(items), None)
+    if not question or not annotator or item not in grid.columns or item == question:
+        return grid, options
+    if not _repeats_pairs(grid, item, annotator) or _repeats_pairs(grid, item, annotator, question):
+        return grid, options
+    asked = np.array([str(each) for each in decode(grid.ids(question))], dtype=object)
+    given = None if options.label_column in grid.columns else options.label_column
+    if given is None and options.item_column is not None and options.repeats != "last":
+        return grid, options
+    chosen = choose_question(sorted(set(asked)), given, grid.source)
+    kept = grid.take(np.flatnonzero(asked == chosen))
+    return kept, replace(options, item_column=item, label_column=None)
+
+
+def _roles(grid: Grid, options: Options) -> tuple[str | None, str | None, str]:
+    annotator = grid.find("annotator", options.annotator_column)
+    item = _item_column(grid, annotator, options)
+    label = grid.find("label", options.label_column) or grid.named(PREDICTED)
+    rest = grid.others(item, annotator, label)
+    if not (item or annotator or label) and len(rest) == 3 - options.several_files:
+        return rest[0], None if options.several_files else rest[1], rest[-1]
+    if label is None:
+        plain = [name for name in rest if not is_aside(name)]
+        label = plain[0] if len(plain) == 1 and (item or options.several_files) else None
+    label = label or require_column("label", rest or grid.names, None, grid.source)
+    rest = grid.others(item, annotator, label)
+    if item is None and (len(rest) == 1 or (not rest and grid.index_names)):
+        item = (rest or grid.index_names)[-1]
+    elif item is None and (annotator or rest):
+        require_column("item", rest or grid.names, None, grid.source)
+    return item, annotator, label
+
+
+def read_long(grid: Grid, options: Options) -> Ballots:
+    grid, options = _question_rows(grid, options)
+    item, annotator, label = _roles(grid, options)
+    if label in (item, annotator) or (item is not None and item == annotator):
+        raise InputError(
+            f"{grid.source}: {shown(label if label in (item, annotator) else item)} cannot play two "
+            f"roles. Give each of --item-column, --annotator-column and --label-column its own."
+        )
+    items = item_ids(grid, item, options) or positions(len(grid))
+    one_each = len(items.distinct) == len(grid)
+    unexplained = [name for name in grid.others(item, label) if not is_aside(name)]
+    if annotator is None and unexplained and not one_each and not options.several_files:
+        raise InputError(
+            f"{grid.source}: no column is named as the annotator's. Set --annotator-column to one "
+            f"of {listed(unexplained, 30)}, or pass --format lists if nobody is named."
+        )
+    if annotator is not None:
+        grid = _without_unassigned(grid, annotator, label, options)
+        items = items if item is None else grid.ids(item)
+    layout = (
+        "a row a vote" if annotator or options.several_files else "a row a vote, by nobody named"
+    )
+    return Ballots(
+        items=items,
+        annotators=None if annotator is None else grid.ids(annotator),
+        labels=grid.labels(label, options.label_separator),
+        place=grid.placer(),
+        understood=layout + roles_text(item=item, annotator=annotator, label=label),
+        item_column=item,
+        notes=grid.notes,
+    )
+
+
+def _without_unassigned(grid: Grid, annotator: str, label: str, options: Options) -> Grid:
+    """Leave out the rows with neither an annotator nor a label, as an outer join makes them."""
+    who = grid.ids(annotator)
+    nobody = np.array([*map(is_no_vote, who.distinct.tolist()), True])[who.codes]
+    if not nobody.any():
+        return grid
+    labels = grid.labels(label, options.label_separator)
+    empty = nobody & np.array([*map(is_no_vote, labels.distinct.tolist()), True])[labels.codes]
+    if not empty.any():
+        return grid
+    count = int(empty.sum())
+    message = f"{grid.source}: skipped {counted(count, 'row')} with no annotator and no label."
+    return grid.take(np.flatnonzero(~empty), Note("empty_rows", count, message))

@@ -1,0 +1,85 @@
+"""``{item: {annotator: label}}``, or the other way round."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from splitvote.core.errors import InputError, listed, shown
+from splitvote.core.votes import _without_minus_one as without_minus_one
+from splitvote.io.ballots import Ballots, repeated, text_coded
+from splitvote.io.grid import Grid
+from splitvote.io.names import like_annotators, like_items
+from splitvote.io.options import Options
+from splitvote.io.sources import Source
+
+BY_ITEM, BY_ANNOTATOR = "json-by-item", "json-by-annotator"
+
+
+def check_nested(tree: Any, source: str) -> Mapping[Any, Mapping[Any, Any]]:
+    if not isinstance(tree, Mapping):
+        raise InputError(
+            f"{source} is not nested as {{item: {{annotator: label}}}}. Drop --format."
+        )
+    for key, inner in tree.items():
+        if not isinstance(inner, Mapping):
+            raise InputError(
+                f"{source}: the value at {shown(key)} is {shown(inner)}. "
+                "Give an object of votes there, as in {item: {annotator: label}}."
+            )
+    return tree
+
+
+def inner_keys(tree: Mapping[Any, Mapping[Any, Any]]) -> list[Any]:
+    return list(dict.fromkeys(key for inner in tree.values() for key in inner))
+
+
+def way_round(source: Source) -> tuple[str, str]:
+    """Which keys are the items, and what shows it."""
+    tree = check_nested(source.tree, source.name)
+    inner = inner_keys(tree)
+    lean = like_items(tree) + like_annotators(inner) - like_annotators(tree) - like_items(inner)
+    if source.path is None and source.name.startswith("The ") and lean > -2:
+        return BY_ITEM, ""  # A dict in Python is by item, as Votes.from_dict takes it.
+    if source.path is not None and source.path.name == "answers.json" and not lean:
+        return BY_ITEM, ", as peerannot has a file of this name"
+    if lean:
+        return BY_ITEM if lean > 0 else BY_ANNOTATOR, ", going by its keys"
+    shape = f", going by its shape of {len(tree):,} outer and {len(inner):,} inner keys"
+    if len(tree) >= max(30, 5 * len(inner)):
+        return BY_ITEM, shape
+    if len(inner) >= max(200, 25 * len(tree)):
+        return BY_ANNOTATOR, shape
+    raise InputError(
+        f"{source.name}: its outer keys ({listed(islice(tree, 4), 3)}) could be items or "
+        f"annotators. Pass --format {BY_ITEM} or --format {BY_ANNOTATOR}."
+    )
+
+
+def read_nested(source: Source, options: Options) -> Ballots:
+    tree, name = check_nested(source.tree, source.name), source.name
+    # JSON has only text for keys, so there "7" is the number.
+    from_text = not name.startswith("The ")
+    outer = repeated(text_coded(list(tree), name, from_text), [len(x) for x in tree.values()])
+    inner = text_coded([key for votes in tree.values() for key in votes], name, from_text)
+
+    def place(at: int) -> str:
+        keys = (shown(each.distinct[each.codes[at]]) for each in (outer, inner))
+        return "{}, at [{}][{}]".format(name, *keys)
+
+    cells = [label for votes in tree.values() for label in votes.values()]
+    if dict in set(map(type, cells)):
+        at = [type(cell) for cell in cells].index(dict)
+        raise InputError(
+            f"{place(at)}: {shown(cells[at])} is not a label. Give a name or a number."
+        )
+    labels = Grid({"label": cells}, name).labels("label", options.label_separator)
+    by_item = options.format == BY_ITEM
+    return Ballots(
+        items=outer if by_item else inner,
+        annotators=inner if by_item else outer,
+        labels=without_minus_one(
+            labels, None if options.classes is None else list(options.classes)
+        ),
+        place=place,
+        understood="{item: {annotator: label}}" if by_item else "{annotator: {item: label}}",
+    )

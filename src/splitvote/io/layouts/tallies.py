@@ -1,0 +1,218 @@
+"""Counts or shares: a column a class."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from splitvote.core.coding import Coded, take
+from splitvote.core.columns import plain_name, usual_columns
+from splitvote.core.errors import InputError, listed, shown
+from splitvote.core.ids import Place, row_place
+from splitvote.core.labels import check_level, declared_classes, label_key, typed_classes
+from splitvote.core.notes import Note, counted
+from splitvote.core.soft_labels import SoftLabels, build_soft_labels
+from splitvote.io.ballots import Tally, ignored_columns_notes, roles_text
+from splitvote.io.cells import nested
+from splitvote.io.grid import Grid
+from splitvote.io.item_ids import item_column_of, item_ids, ordered_ids
+from splitvote.io.names import affixed_classes, is_aside
+from splitvote.io.options import Options
+from splitvote.io.sources import Source
+
+_TOTALS = ("total", "totals", "sum", "all", "grandtotal", "n", "votes", "nvotes", "totalvotes")
+
+
+def share_summing_to(values: np.ndarray, total: float) -> float:
+    """The share of the rows, empty ones aside, that sum to ``total`` within rounding."""
+    sums = np.nansum(values, axis=1, dtype=np.float64)
+    sums = sums[sums != 0]
+    return float((np.abs(sums / total - 1) < 0.05).mean()) if len(sums) else 0.0
+
+
+def is_whole(values: np.ndarray) -> bool:
+    return values.dtype.kind != "f" or bool(((values == np.floor(values)) | np.isnan(values)).all())
+
+
+def sums_show_counts(values: np.ndarray) -> bool:
+    """Counts trade off against one another within a row, where annotators' votes rise together."""
+    rows = np.nan_to_num(values[np.nansum(values, axis=1) > 0])
+    if len(rows) < 2 or rows.shape[1] < 2 or rows.min() < 0:
+        return False
+    sums, spread = rows.sum(axis=1), rows.var(axis=0).sum()
+    if np.ptp(sums) == 0:
+        return bool(spread > 0 and (len(rows) > 2 or sums[0] >= 10))
+    return bool(len(rows) >= 20 and sums.var() < 0.2 * spread)
+
+
+def as_fractions(values: np.ndarray, source: str) -> tuple[np.ndarray, tuple[Note, ...]]:
+    """Divide percentages by 100."""
+    if values.ndim != 2 or share_summing_to(values, 100) <= 0.5 or np.nanmin(values) < 0:
+        return values, ()
+    message = f"{source}: the rows sum to 100, so they are read as percentages."
+    return values / 100, (Note("percentages", len(values), message),)
+
+
+def class_columns(
+    grid: Grid, names: Sequence[str], classes: Sequence[Any] | None
+) -> dict[str, Any]:
+    """The columns that belong to classes, each with its class."""
+    numeric = [name for name in names if grid.is_numeric(name)]
+    declared = {label_key(name) for name in classes or ()}
+    family = affixed_classes(numeric)
+    if len(family) > 1 and not declared & set(map(label_key, family)):
+        return dict(zip(family, typed_classes(list(family.values()), True), strict=True))
+    numeric = [name for name in numeric if not name.startswith("(column ")]
+    plain = [
+        name
+        for name in numeric
+        if label_key(name) in declared or not (is_aside(name) or usual_columns("item", [name]))
+    ]
+    chosen = _best_summing(grid, [numeric, plain]) if plain != numeric else numeric
+    if len(chosen) > 2 and plain_name(chosen[-1]) in _TOTALS and _is_total(grid.numbers(chosen).T):
+        chosen = chosen[:-1]
+    headings = [grid.headings.get(name, name) for name in chosen]
+    return dict(zip(chosen, typed_classes(headings, from_text=True), strict=True))
+
+
+def _best_summing(grid: Grid, choices: list[list[str]]) -> list[str]:
+    """A class may be called ``true`` or ``text``: it is one if the rows' sums need it."""
+    every, plain = choices
+    if len(plain) < 2:
+        return every
+    spreads = [np.nansum(grid.numbers(names), axis=1).std() for names in choices]
+    return every if spreads[0] < 0.5 * spreads[1] else plain
+
+
+def _is_total(values: np.ndarray) -> bool:
+    return bool(np.allclose(np.nansum(values[:-1], axis=0), np.nan_to_num(values[-1])))
+
+
+def without_total_row(grid: Grid, item: str | None, values: np.ndarray) -> int:
+    """The number of rows above a last one that only adds them up."""
+    ids = None if item is None else grid.ids(item)
+    if ids is None or len(grid) < 3 or ids.codes[-1] < 0:
+        return len(grid)
+    is_total = plain_name(ids.distinct[ids.codes[-1]]) in _TOTALS and _is_total(values)
+    return len(grid) - is_total
+
+
+def spread_cells(grid: Grid, name: str) -> tuple[np.ndarray, list[Any] | None]:
+    """A column of lists of numbers, or of ``{class: number}``, as a matrix with its classes."""
+    cells = [nested(cell) for cell in grid.values(name)]
+    first = next(cell for cell in cells if isinstance(cell, Mapping | list | tuple))
+    classes = None
+    if isinstance(first, Mapping):
+        found = dict.fromkeys(key for cell in cells if isinstance(cell, Mapping) for key in cell)
+        classes = list(found)
+        cells = [[c.get(key, 0) for key in found] if isinstance(c, Mapping) else c for c in cells]
+    matrix = np.empty((len(cells), len(first if classes is None else classes)))
+    for row, cell in enumerate(cells):
+        try:
+            if cell not in (None, "") and len(cell) != matrix.shape[1]:
+                raise ValueError
+            matrix[row] = cell or np.nan
+        except (ValueError, TypeError, OverflowError):
+            raise InputError(
+                f"{grid.place(row)}: {shown(cell)} is not {counted(matrix.shape[1], 'number')}. "
+                "Give one for each class."
+            ) from None
+    return matrix, None if classes is None else list(typed_classes(classes, from_text=True))
+
+
+def _in_declared_order(soft: SoftLabels, options: Options, source: str) -> SoftLabels:
+    """Reorder or extend named columns, or name columns that are only numbered."""
+    exact = options.exact_labels
+    declared = typed_classes(declared_classes(options.classes, exact=exact), from_text=True)
+    spelling = {label_key(name, exact): name for name in declared}
+    strays = [name for name in soft.classes if label_key(name, exact) not in spelling]
+    if len(strays) == len(declared) and soft.classes == tuple(range(len(declared))):
+        return replace(soft, classes=declared)
+    if strays:
+        raise InputError(
+            f"{source} has the columns {listed(strays, 12)}, which are not among the classes "
+            f"{listed(declared, 12)}. Add them to --classes, or remove them."
+        )
+    renamed = replace(soft, classes=tuple(spelling[label_key(x, exact)] for x in soft.classes))
+    return renamed if renamed.classes == declared else renamed.with_classes(declared)
+
+
+def _tally(
+    values: Any, items: Any, classes: Any, place: Place, source: str, options: Options
+) -> SoftLabels:
+    has_counts = options.format == "counts"
+    notes: tuple[Note, ...] = ()
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and not has_counts:
+        values, notes = as_fractions(values, source)
+    named = classes is not None
+    declared = None if options.classes is None else typed_classes(list(options.classes), True)
+    soft = build_soft_labels(
+        values,
+        has_counts,
+        items=items,
+        classes=classes if named else declared,
+        exact_labels=options.exact_labels,
+        level="set" if options.level == "set" else None,
+        place=place,
+    )
+    if named and declared is not None:
+        soft = _in_declared_order(soft, options, source)
+    level = check_level(options.level, soft.classes, declared=True)
+    return replace(soft, level=level, notes=notes + soft.notes)
+
+
+def read_tally_array(source: Source, values: Any, options: Options) -> Tally:
+    items = source.items
+    if items is None:
+        items = ordered_ids(values.shape[0], source.name, options)
+    soft = _tally(values, items, source.classes, row_place(source.name), source.name, options)
+    return Tally(soft, f"{options.format} with a row an item and a column a class")
+
+
+def _values(grid: Grid, item: str | None, options: Options) -> tuple[np.ndarray, Any, list[str]]:
+    names = grid.others(item)
+    packed = [name for name in names if grid.holds_lists(name) or grid.holds_dicts(name)]
+    if packed:
+        name = grid.find("label", options.label_column) if options.label_column else None
+        name = name or packed_tally_column(grid) or packed[0]
+        if name in packed:
+            return (*spread_cells(grid, name), [name])
+    if options.label_column is not None:
+        names = [str(grid.find("label", options.label_column))]
+    columns = class_columns(grid, names, options.classes)
+    if not columns:
+        raise InputError(
+            f"{grid.source} has no column of numbers among {listed(grid.names, 12)}. "
+            "Give one for each class, or name another layout with --format."
+        )
+    named = grid.has_header and len(columns) > 1
+    return grid.numbers(list(columns)), list(columns.values()) if named else None, list(columns)
+
+
+def packed_tally_column(grid: Grid) -> str | None:
+    """A column such as ``label_count`` or ``soft_label``, whose cells hold a number a class."""
+    words = ("count", "dist", "share", "soft", "prob")
+    named = [name for name in grid.others() if any(word in plain_name(name) for word in words)]
+    packed = [name for name in named if grid.holds_dicts(name) or grid.holds_lists(name)]
+    return min(packed, key=lambda x: ("count" not in x, not grid.holds_dicts(x)), default=None)
+
+
+def read_tally(grid: Grid, options: Options) -> Tally:
+    item = item_column_of(grid, options.item_column)
+    values, classes, used = _values(grid, item, options)
+    items: Coded | None = item_ids(grid, item, options)
+    notes = grid.notes + ignored_columns_notes(grid.others(item, *used), grid.source)
+    height = without_total_row(grid, item, values)
+    if items is not None and height < len(grid):
+        values, items = values[:height], take(items, np.arange(height))
+        notes += (Note("footer_rows", 1, f"{grid.source}: skipped the row of totals."),)
+    if gaps := int(np.isnan(values).sum()):
+        if values.shape[1] == 1:
+            raise InputError(f"{grid.place(int(np.isnan(values).argmax()))}: no share. Give one.")
+        values = np.where(np.isnan(values), 0, values)
+        message = f"{grid.source}: read {counted(gaps, 'empty cell')} as 0."
+        notes += (Note("empty_cells", gaps, message),)
+    soft = _tally(values, items, classes, grid.placer(), grid.source, options)
+    understood = f"{options.format} with a column a class" + roles_text(item=item)
+    return Tally(replace(soft, notes=notes + soft.notes), understood, item)

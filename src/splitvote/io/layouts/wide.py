@@ -1,0 +1,146 @@
+"""A column an annotator, with names or as a bare matrix."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from splitvote.core.coding import Coded, concatenate, factorize, with_values
+from splitvote.core.columns import plain_name, usual_columns
+from splitvote.core.errors import InputError, listed
+from splitvote.core.ids import encode_unique_ids
+from splitvote.core.labels import is_no_vote, label_key
+from splitvote.core.votes import _without_minus_one as without_minus_one
+from splitvote.io.ballots import Ballots, ignored_columns_notes, positions, roles_text, text_coded
+from splitvote.io.grid import Grid
+from splitvote.io.item_ids import item_column_of, item_ids, ordered_ids, unique_ids
+from splitvote.io.names import ANNOTATOR_MARK, DERIVED, TRUTH, is_aside, like_annotators
+from splitvote.io.options import Options
+from splitvote.io.sources import Source
+
+
+def _sampled_labels(grid: Grid, name: str) -> set[Any]:
+    return {label_key(cell) for cell in grid.sample(name) if isinstance(cell, str | int | float)}
+
+
+def _is_free_text(grid: Grid, name: str) -> bool:
+    cells = [str(cell) for cell in grid.sample(name)]
+    return not grid.is_numeric(name) and 4 * len(set(cells)) > 3 * len(cells)
+
+
+def voting_columns(grid: Grid, item: str | None, options: Options) -> list[str]:
+    """The columns that hold votes: not the text, the gold or the notes beside them."""
+    names = grid.others(item)
+    if options.annotator_column is not None:
+        given = [each.strip() for each in options.annotator_column.split(",")]
+        return [str(grid.find("annotator", each)) for each in given]
+    if marked := [name for name in names if name.startswith(ANNOTATOR_MARK)]:
+        return marked
+    names = [name for name in names if plain_name(name) not in (*TRUTH, *DERIVED)] or names
+    names = [name for name in names if not is_aside(name)] or names
+    names = [name for name in names if name not in usual_columns("item", [name])] or names
+    labels = {name: _sampled_labels(grid, name) for name in names}
+    users: dict[Any, int] = {}
+    for label in (label for each in labels.values() for label in each):
+        users[label] = users.get(label, 0) + 1
+    sharing = [name for name in names if any(users[label] > 1 for label in labels[name])]
+    people = {name for name in names if like_annotators([name])}
+    if not sharing and not people:
+        return names
+    numeric = all(map(grid.is_numeric, sharing or people))
+
+    def votes(name: str) -> bool:
+        if name in people or not labels[name]:
+            return True
+        if numeric:
+            return grid.is_numeric(name) and (len(people) < 2 or name in shared)
+        unusual = _is_free_text(grid, name) and 2 * len(grid.sample(name)) > min(len(grid), 200)
+        return name in shared or (options.format == "wide" and not unusual)
+
+    shared = set(sharing)
+    return (
+        names
+        if grid.columns.keys() == set(names) and not grid.has_header
+        else list(filter(votes, names))
+    )
+
+
+def _cells(rows: Coded, columns: Coded) -> tuple[Coded, Coded]:
+    """The row and the column of each cell, a column after another."""
+    return (
+        replace(rows, codes=np.tile(rows.codes, len(columns))),
+        replace(columns, codes=np.repeat(columns.codes, len(rows))),
+    )
+
+
+def _uniform(labels: Coded) -> Coded:
+    """Give every vote as a set once one is."""
+    values = labels.distinct.tolist()
+    if not any(isinstance(value, tuple) for value in values):
+        return labels
+    return with_values(
+        labels, [v if isinstance(v, tuple) or is_no_vote(v) else (v,) for v in values]
+    )
+
+
+def read_wide(grid: Grid, options: Options) -> Ballots:
+    person = grid.find("annotator", None) if options.annotator_column is None else None
+    by_row = person is not None and grid.names.index(person) <= len(grid.index_names)
+    by_row = by_row and grid.is_unique(str(person)) and len(grid.others(person)) > 1
+    key = person if by_row else item_column_of(grid, options.item_column)
+    names = voting_columns(grid, key, options)
+    if not names:
+        raise InputError(
+            f"{grid.source} has no column of votes besides {listed(grid.names)}. "
+            "Give a column for each annotator, or name the layout with --format."
+        )
+    headings = [grid.headings.get(name, name.removeprefix(ANNOTATOR_MARK)) for name in names]
+    heads = text_coded(headings, "The header", grid.from_text)
+    heads = heads if grid.has_header else positions(len(names))
+    keys = item_ids(grid, key, options) or positions(len(grid))
+    rows, columns = _cells(keys if by_row else unique_ids(keys, grid), heads)
+    labels = _uniform(concatenate([grid.labels(name, options.label_separator) for name in names]))
+    if not grid.has_header or options.format == "matrix":
+        labels = without_minus_one(labels, _listed(options))
+    place, height = grid.placer(), len(grid)
+    remedy = "--annotator-column A,B,C names the columns of votes."
+    layout = "a row an annotator" if by_row else "a column an annotator"
+    return Ballots(
+        items=columns if by_row else rows,
+        annotators=rows if by_row else columns,
+        labels=labels,
+        place=lambda at: f"{place(at % height)}, column {names[at // height]!r}",
+        understood=layout + ("" if by_row else roles_text(item=key)),
+        item_column=key,
+        notes=grid.notes + ignored_columns_notes(grid.others(key, *names), grid.source, remedy),
+    )
+
+
+def _listed(options: Options) -> list[Any] | None:
+    return None if options.classes is None else list(options.classes)
+
+
+def read_matrix(source: Source, cells: np.ndarray, options: Options) -> Ballots:
+    if cells.ndim != 2:
+        raise InputError(
+            f"{source.name} has the shape {cells.shape}. "
+            "Give a row for each item and a column for each annotator."
+        )
+    height, width = cells.shape
+    ids = ordered_ids(height, source.name, options) if source.items is None else source.items
+    items = positions(height)
+    if ids is not None:
+        items = Coded(*encode_unique_ids(ids, "item", lambda row: f"{source.name}, row {row}"))
+    if len(items) != height:
+        raise InputError(
+            f"{source.name} has {height:,} rows but {len(items):,} ids. Give one each."
+        )
+    rows, columns = _cells(items, positions(width))
+    name = source.name
+    return Ballots(
+        items=rows,
+        annotators=columns,
+        labels=without_minus_one(factorize(cells.T.ravel(), name), _listed(options)),
+        place=lambda at: f"{name}, row {at % height}, column {at // height}",
+        understood="a matrix with a row an item and a column an annotator",
+    )

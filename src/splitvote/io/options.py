@@ -1,0 +1,31 @@
+"""The reading options."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from splitvote.core.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What the user said about the files. Each field is the flag of that name."""
+
+    format: str | None = None
+    item_column: str | None = None
+    annotator_column: str | None = None
+    label_column: str | None = None
+    label_separator: str | None = None
+    sheet: str | int | None = None
+    item_order: Any = None
+    classes: Sequence[Any] | None = None
+    level: str | None = None
+    repeats: str = "last"
+    exact_labels: bool = False
+    several_files: bool = False
+
+    def __post_init__(self) -> None:
+        if self.label_separator == "":
+            raise InputError("--label-separator is empty. Give the text between two labels.")
