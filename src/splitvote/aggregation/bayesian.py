@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma
 
-from splitvote.aggregation.confusion_counts import Statistics, state_counts
+from splitvote.aggregation.confusion_counts import ExpectedLogs, Statistics, state_counts
 from splitvote.aggregation.dirichlet import divergence, expected_log
 from splitvote.aggregation.em import Run, Stopping, normalised, run_em
 from splitvote.aggregation.method import Fit, Parameters, Problem
@@ -27,7 +27,7 @@ from splitvote.core.threads import in_threads
 
 _SUBTYPE_PRIOR = 0.1  # Shared between a class's subtypes.
 # Votes × states × starts from which the compiled loop repays the wait for it.
-_COMPILED_WORK = 20_000_000
+_COMPILED_WORK = 60_000_000
 
 
 class Counts(NamedTuple):
@@ -79,6 +79,7 @@ class _Model:
         log_chances = np.zeros_like(matrices)
         log_chances[self._used] = digamma(matrices[self._used])
         log_chances -= digamma(np.einsum("als->as", matrices))[:, None, :]
+        table = ExpectedLogs(log_chances)
         subtype_prior = np.full(self.subtypes, _SUBTYPE_PRIOR / self.subtypes)
         shares, within = counts.items.sum(axis=1) + self.class_prior, counts.items + subtype_prior
         log_shares, log_within = expected_log(shares), expected_log(within)
@@ -86,7 +87,7 @@ class _Model:
         def count(part: Partition) -> tuple[Statistics, np.ndarray]:
             rows = np.zeros((part.n_items, part.n_classes))
             log_prior = part.log_prior(log_shares)[..., class_of] + log_within.flat[counts.live]
-            return state_counts(part, log_chances, log_prior, class_of=class_of, rows=rows), rows
+            return state_counts(part, table, log_prior, class_of=class_of, rows=rows), rows
 
         sums, parts = zip(*in_threads(count, self.partitions), strict=True)
         total, rows = reduce(operator.add, sums), np.concatenate(parts)
@@ -105,7 +106,10 @@ class _Model:
         items.flat[live] = total.totals
         keep = (items >= np.minimum(items.max(axis=1, keepdims=True), 1e-12)).flat[live]
         return Counts(
-            total.counts if keep.all() else total.counts[..., keep], items, live[keep], rows
+            total.counts if keep.all() else total.counts.compress(keep, axis=2),
+            items,
+            live[keep],
+            rows,
         )
 
     def fit(self, start: Counts, stopping: Stopping, with_bound: bool) -> Run[Counts, Expectation]:

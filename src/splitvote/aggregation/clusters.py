@@ -6,6 +6,7 @@ import numpy as np
 
 from splitvote.aggregation import dawid_skene as ds
 from splitvote.aggregation.confusion_counts import (
+    ExpectedLogs,
     Statistics,
     class_probabilities,
     expected_counts,
@@ -21,9 +22,9 @@ class Groups(NamedTuple):
     membership: np.ndarray  # Annotator × group.
     matrices: ds.Confusions  # A matrix a group.
 
-    def log_chances(self) -> np.ndarray:
+    def table(self) -> ExpectedLogs:
         """Each annotator's expected log matrix."""
-        return np.einsum("ag,glk->alk", self.membership, self.matrices.log_chances)
+        return ExpectedLogs(np.einsum("ag,glk->alk", self.membership, self.matrices.log_chances))
 
 
 def _pooled(statistics: Statistics, membership: np.ndarray, smoothing: float) -> Groups:
@@ -56,7 +57,7 @@ def dawid_skene_clust(
     map_sum = map_sum_in_threads(partitions)
 
     def expect(state: Groups) -> tuple[Statistics, float]:
-        found = map_sum(expected_counts, state.log_chances(), safe_log(state.matrices.class_shares))
+        found = map_sum(expected_counts, state.table(), safe_log(state.matrices.class_shares))
         surprise = safe_log(state.membership) - safe_log(state.membership.mean(axis=0))
         penalty = ds.log_penalty(state.matrices, smoothing) - (state.membership * surprise).sum()
         return found, found.log_likelihood + penalty
@@ -74,7 +75,7 @@ def dawid_skene_clust(
         start = _pooled(first, _first_groups(first, voted, min(groups, voted.sum())), smoothing)
     run = run_em(start, expect, improve, problem.stopping(max_iter, tol))
     membership, matrices = run.state
-    logs = run.state.log_chances(), safe_log(matrices.class_shares)
+    logs = run.state.table(), safe_log(matrices.class_shares)
     shared = {"confusion": matrices.matrices, "class_shares": matrices.class_shares}
     return Fit(
         probabilities=np.concatenate([class_probabilities(part, *logs) for part in partitions]),

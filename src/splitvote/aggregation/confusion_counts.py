@@ -9,13 +9,13 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from splitvote.aggregation.em import softmax_rows
-from splitvote.aggregation.kernels import confusion_pass
+from splitvote.aggregation.kernels import VoteChances, confusion_pass
 from splitvote.aggregation.partitions import Partition
 from splitvote.core.threads import in_threads
 
@@ -34,6 +34,17 @@ class Statistics:
             self.totals + other.totals,
             self.log_likelihood + other.log_likelihood,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class ExpectedLogs:
+    """The table of a variational model, which has expected logarithms in place of chances."""
+
+    log_chances: np.ndarray
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        return np.exp(self.log_chances)
 
 
 # ``map_sum(step, *arguments)`` adds up ``step(partition, *arguments)`` over all the partitions.
@@ -55,25 +66,23 @@ def start_statistics(partition: Partition) -> Statistics:
     return Statistics(partition.sum_by_cell(guess), np.einsum("ik->k", guess))
 
 
-def expected_counts(
-    partition: Partition, log_chances: np.ndarray, log_shares: np.ndarray
-) -> Statistics:
+def expected_counts(partition: Partition, table: VoteChances, log_shares: np.ndarray) -> Statistics:
     """The E-step's sums, where the states are the classes."""
-    return state_counts(partition, log_chances, partition.log_prior(log_shares))
+    return state_counts(partition, table, partition.log_prior(log_shares))
 
 
 def class_probabilities(
-    partition: Partition, log_chances: np.ndarray, log_shares: np.ndarray
+    partition: Partition, table: VoteChances, log_shares: np.ndarray
 ) -> np.ndarray:
     """The posterior, where the states are the classes."""
     rows = np.zeros((partition.n_items, partition.n_classes))
-    state_counts(partition, log_chances, partition.log_prior(log_shares), rows=rows)
+    state_counts(partition, table, partition.log_prior(log_shares), rows=rows)
     return rows
 
 
 def state_counts(
     partition: Partition,
-    log_chances: np.ndarray,
+    table: VoteChances,
     log_prior: np.ndarray,
     *,
     class_of: np.ndarray | None = None,
@@ -82,8 +91,8 @@ def state_counts(
     """The E-step's sums. The items' class probabilities are added to ``rows``, if given."""
     classes = np.arange(partition.n_classes) if class_of is None else class_of
     if partition.compiled:
-        return Statistics(*confusion_pass(partition, log_chances, log_prior, classes, rows))
-    scores = partition.sum_by_item(log_chances)
+        return Statistics(*confusion_pass(partition, table, log_prior, classes, rows))
+    scores = partition.sum_by_item(table.log_chances)
     scores += log_prior
     if partition.gold is not None:
         gold = partition.gold[:, None]

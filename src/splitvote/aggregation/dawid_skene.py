@@ -20,7 +20,7 @@ from splitvote.aggregation.confusion_counts import (
     map_sum_in_threads,
     start_statistics,
 )
-from splitvote.aggregation.em import Run, Stopping, normalised, run_em, safe_log
+from splitvote.aggregation.em import TINY, Run, Stopping, normalised, run_em, safe_log
 from splitvote.aggregation.method import Fit, Parameters, Problem
 from splitvote.aggregation.partitions import Partition, split
 from splitvote.core.threads import in_threads
@@ -60,21 +60,20 @@ def pseudo_votes(n_classes: int, smoothing: float) -> np.ndarray:
 
 def e_step(partition: Partition, parameters: Confusions) -> Statistics:
     """The expected counts and the log likelihood of a partition's votes."""
-    return expected_counts(partition, parameters.log_chances, safe_log(parameters.class_shares))
+    return expected_counts(partition, parameters, safe_log(parameters.class_shares))
 
 
 def posterior(partition: Partition, parameters: Confusions) -> np.ndarray:
     """The class probabilities of a partition's items."""
-    return class_probabilities(partition, parameters.log_chances, safe_log(parameters.class_shares))
+    return class_probabilities(partition, parameters, safe_log(parameters.class_shares))
 
 
 def m_step(statistics: Statistics, smoothing: float = SMOOTHING) -> Confusions:
     """The most probable parameters, given the counts and the pseudo-votes."""
-    n_classes = len(statistics.totals)
-    return Confusions(
-        normalised(statistics.counts + pseudo_votes(n_classes, smoothing), axis=1),
-        normalised(statistics.totals + smoothing),
-    )
+    # Without smoothing, a class that an annotator never met gets an even row.
+    chances = statistics.counts + np.maximum(pseudo_votes(len(statistics.totals), smoothing), TINY)
+    chances /= np.einsum("alk->ak", chances)[:, None, :]
+    return Confusions(chances, normalised(statistics.totals + smoothing))
 
 
 def log_penalty(parameters: Confusions, smoothing: float) -> float:

@@ -79,7 +79,8 @@ def run_em(
 
 def safe_log(values: Any) -> np.ndarray:
     """The logarithm, finite at zero."""
-    return np.log(np.maximum(values, TINY))
+    floored = np.maximum(values, TINY)
+    return np.log(floored, out=floored) if np.ndim(floored) else np.log(floored)
 
 
 def normalised(weights: np.ndarray, axis: int = -1) -> np.ndarray:
@@ -91,7 +92,9 @@ def normalised(weights: np.ndarray, axis: int = -1) -> np.ndarray:
 
 def reduce_classes(how: np.ufunc, table: np.ndarray) -> np.ndarray:
     """Reduce each row. NumPy is slow along a short last axis, so that goes column by column."""
-    if table.shape[1] > 6:
+    if how is np.add and table.shape[1] > 3:
+        return np.einsum("ik->i", table)
+    if table.shape[1] > 12:
         return how.reduce(table, axis=1)
     reduced = table[:, 0].copy()
     for column in table.T[1:]:

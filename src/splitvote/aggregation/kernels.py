@@ -1,6 +1,7 @@
 """The compiled twin of ``confusion_counts.state_counts``, for large inputs."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 
@@ -9,15 +10,25 @@ from splitvote.core.compiled import compiled
 
 # Up to this many classes, the loop is compiled for their number, which unrolls it.
 _UNROLLED = 12
-# A state this far below the best, in logarithms, has a probability under 1e-100.
-_NEGLIGIBLE = -230.0
+# A product of more chances than this would often underflow, so it is not tried.
+_MULTIPLIED_VOTES = 100
+
+
+class VoteChances(Protocol):
+    """Annotator × label × state: the chance of each vote, and its logarithm."""
+
+    @property
+    def chances(self) -> np.ndarray: ...
+    @property
+    def log_chances(self) -> np.ndarray: ...
 
 
 @compiled()
 def _confusion_loop(
     offsets: np.ndarray,
     cells: np.ndarray,
-    table: np.ndarray,
+    chances: np.ndarray,
+    log_chances: np.ndarray,
     log_prior: np.ndarray,
     gold: np.ndarray,
     class_of: np.ndarray,
@@ -26,39 +37,45 @@ def _confusion_loop(
     totals: np.ndarray,
     rows: np.ndarray,
 ) -> float:
-    width = len(lanes) if len(lanes) else table.shape[1]
-    row = np.empty(width)
+    """The tables are flat and their indices unsigned, which makes this loop twice as fast."""
+    width = np.uint64(len(lanes) if len(lanes) else len(totals))
+    row, prior = np.empty(width), np.exp(log_prior[0])
     log_likelihood, product = 0.0, 1.0
     for item in range(len(offsets) - 1):
-        votes = cells[offsets[item] : offsets[item + 1]]
-        own = item if len(log_prior) > 1 else 0
-        for state in range(width):
-            row[state] = log_prior[own, state]
-        for cell in votes:
+        first, end = np.uint64(offsets[item]), np.uint64(offsets[item + 1])
+        known = gold[item] if len(gold) else -1
+        total = 0.0
+        if known < 0 and len(log_prior) == 1 and end - first <= _MULTIPLIED_VOTES:
             for state in range(width):
-                row[state] += table[cell, state]
-        if len(gold) and gold[item] >= 0:
+                row[state] = prior[state]
+            for vote in range(first, end):
+                for state in range(width):
+                    row[state] *= chances[cells[vote] * width + state]
             for state in range(width):
-                if class_of[state] != gold[item]:
-                    row[state] = -np.inf
-        top, total = -np.inf, 0.0
-        for state in range(width):
-            top = max(top, row[state])
-        for state in range(width):
-            row[state] = math.exp(max(row[state] - top, _NEGLIGIBLE))
-            total += row[state]
-        # One logarithm serves many items.
-        log_likelihood += top
-        product *= total
-        if product > 1e200:
+                total += row[state]
+        # No chance is above 1, so if the total is this large, what underflowed was negligible.
+        if total < 1e-150:
+            for state in range(width):
+                possible = known < 0 or class_of[state] == known
+                row[state] = log_prior[item % len(log_prior), state] if possible else -np.inf
+            for vote in range(first, end):
+                for state in range(width):
+                    row[state] += log_chances[cells[vote] * width + state]
+            top, total = row.max(), 0.0
+            for state in range(width):
+                row[state] = math.exp(row[state] - top)
+                total += row[state]
+            log_likelihood += top
+        product *= total  # One logarithm serves many items.
+        if not 1e-150 < product < 1e150:
             log_likelihood, product = log_likelihood + math.log(product), 1.0
         scale = 1 / total
         for state in range(width):
             row[state] *= scale
             totals[state] += row[state]
-        for cell in votes:
+        for vote in range(first, end):
             for state in range(width):
-                counts[cell, state] += row[state]
+                counts[cells[vote] * width + state] += row[state]
         if len(rows):
             for state in range(width):
                 rows[item, class_of[state]] += row[state]
@@ -67,26 +84,27 @@ def _confusion_loop(
 
 def confusion_pass(
     partition: Partition,
-    log_chances: np.ndarray,
+    table: VoteChances,
     log_prior: np.ndarray,
     class_of: np.ndarray,
     rows: np.ndarray | None,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The expected counts, the states' totals and the log likelihood, in one pass."""
-    # The loop checks no bounds, so these reshapes also vouch for the sizes.
     width = len(class_of)
-    table = log_chances.reshape(partition.n_annotators * partition.n_classes, width)
-    counts, totals = np.zeros(table.shape), np.zeros(width)
+    counts = np.zeros((partition.n_annotators, partition.n_classes, width))
+    totals = np.zeros(width)
+    # The loop checks no bounds, so these reshapes also vouch for the sizes.
     log_likelihood = _confusion_loop(
         partition.offsets,
         partition.cells,
-        np.ascontiguousarray(table),
+        table.chances.reshape(counts.size),
+        table.log_chances.reshape(counts.size),
         np.ascontiguousarray(log_prior).reshape(len(np.atleast_2d(log_prior)), width),
         np.array([] if partition.gold is None else partition.gold, dtype=np.int32),
         class_of.astype(np.uint32),
         (0,) * width if width == partition.n_classes <= _UNROLLED else (),
-        counts,
+        counts.reshape(-1),
         totals,
         np.empty((0, 0)) if rows is None else rows,
     )
-    return counts.reshape(log_chances.shape), totals, log_likelihood
+    return counts, totals, log_likelihood

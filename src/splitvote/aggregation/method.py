@@ -1,7 +1,7 @@
 """What an aggregation method receives and returns."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -73,6 +73,15 @@ class Problem:
     def many_classes(self) -> bool:
         """Whether the probabilities should be sparse."""
         return has_many_classes(self.labelled)
+
+    def take_items(self, rows: np.ndarray) -> "Problem":
+        """Keep the items at the given ascending positions."""
+        return replace(
+            self,
+            labelled=self.labelled.take_items(rows),
+            gold=None if self.gold is None else self.gold[rows],
+            prior=None if self.prior is None else self.prior[rows],
+        )
 
     def stopping(self, max_iter: int, tol: float) -> Stopping:
         """The rule for an EM on these votes. A frozen model takes one E-step."""

@@ -31,7 +31,7 @@ def top_classes(probabilities: Any) -> Top:
         return Top(codes.astype(np.int32), best, reduce_rows(probabilities, near) > 1)
     best = reduce_classes(np.maximum, probabilities)
     near = probabilities >= (best * (1 - TIE))[:, None]
-    count = reduce_classes(np.add, near.astype(np.int16))
+    count = np.einsum("ik->i", near, dtype=np.int32)
     return Top(np.where(count > 0, near.argmax(axis=1), -1).astype(np.int32), best, count > 1)
 
 

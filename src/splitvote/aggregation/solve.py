@@ -55,7 +55,7 @@ def solve(problem: Problem, choice: Choice) -> Fit:
     rows = np.flatnonzero(has_vote(votes))
     if not len(rows):
         raise InputError("There is no vote to aggregate: every row is empty. Check the input.")
-    voted = problem if len(rows) == votes.n_items else _on_items(problem, rows)
+    voted = problem if len(rows) == votes.n_items else problem.take_items(rows)
     fit = _fit(voted, choice)
     table = fit.probabilities
     if problem.many_classes != sparse.issparse(table):
@@ -69,15 +69,6 @@ def solve(problem: Problem, choice: Choice) -> Fit:
         probabilities=with_gold(spread_rows(table, rows, votes.n_items), problem.gold),
         abstains=abstains,
         item_columns={name: spread(v, rows, votes.n_items) for name, v in fit.item_columns.items()},
-    )
-
-
-def _on_items(problem: Problem, rows: np.ndarray) -> Problem:
-    return replace(
-        problem,
-        labelled=problem.labelled.take_items(rows),
-        gold=None if problem.gold is None else problem.gold[rows],
-        prior=None if problem.prior is None else problem.prior[rows],
     )
 
 

@@ -45,7 +45,8 @@ class Metadata:
             sizes = {key: found[key] for key in ("n_classes", "n_workers")}
         except OSError as error:
             raise InputError(
-                f"Cannot read {path}: {error.strerror}. Give a peerannot folder, or --metadata_path."
+                f"Cannot read {path}: {error.strerror}. "
+                "Give a peerannot folder, or --metadata_path."
             ) from None
         except (ValueError, KeyError, TypeError):
             raise InputError(
