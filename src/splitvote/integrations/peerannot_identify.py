@@ -1,6 +1,5 @@
 """peerannot's ``identify``: scores of a folder's tasks and workers, in its files."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,14 +11,14 @@ from scipy.special import entr
 from splitvote.aggregation.run import aggregate
 from splitvote.agreement.measure import measure_agreement
 from splitvote.core.arrays import ratio, reduce_rows
-from splitvote.core.errors import InputError, check_whole, shown, unknown_name
+from splitvote.core.errors import InputError, unknown_name
 from splitvote.core.notes import Note, counted, distinct_notes
 from splitvote.core.votes import Votes, require_votes
+from splitvote.integrations.peerannot import DEFAULTS, Metadata, worker_rows
 from splitvote.io.atomic import PathLike, refuse_replacing, replacing
 from splitvote.io.votes import read_votes
 
 TRAINED = ("aum", "waum", "waum_perworker")
-PEERANNOT_ROUNDS = 50
 
 Scores = tuple[np.ndarray, tuple[Note, ...]]
 
@@ -30,25 +29,16 @@ class Crowd:
     n_workers: int
     matrix_file: PathLike | None
 
-    def matrices(self) -> Scores:
+    def matrices(self) -> np.ndarray:
         """Workers × true class × label: those of the file, or Dawid and Skene's, unsmoothed."""
         shape = (self.n_workers, self.votes.n_classes, self.votes.n_classes)
         if self.matrix_file is not None:
-            return _read_matrices(self.matrix_file, shape), ()
-        rows = self._worker_rows()
-        fit = aggregate(self.votes, "dawid_skene", smoothing=0, max_iter=PEERANNOT_ROUNDS, tol=0)
+            return _read_matrices(self.matrix_file, shape)
+        rows = worker_rows(self.votes, self.n_workers)
+        fit = aggregate(self.votes, "dawid_skene", **DEFAULTS["dawid_skene"], tol=0)
         matrices = np.full(shape, np.nan)
         matrices[rows] = fit.confusion
-        return matrices, ()
-
-    def _worker_rows(self) -> list[int]:
-        for worker in self.votes.annotators.tolist():
-            if not str(worker).isdecimal() or int(worker) >= self.n_workers:
-                raise InputError(
-                    f"{self.votes.source}: the worker {shown(worker)} is not a number from 0 to "
-                    f"{self.n_workers - 1}. Correct it, or n_workers in the metadata."
-                )
-        return [int(worker) for worker in self.votes.annotators.tolist()]
+        return matrices
 
 
 def _entropy(crowd: Crowd) -> Scores:
@@ -57,15 +47,15 @@ def _entropy(crowd: Crowd) -> Scores:
 
 
 def _trace(crowd: Crowd) -> Scores:
-    matrices, notes = crowd.matrices()
-    return np.trace(matrices, axis1=1, axis2=2), notes
+    matrices = crowd.matrices()
+    return np.trace(matrices, axis1=1, axis2=2), ()
 
 
 def _spam_score(crowd: Crowd) -> Scores:
-    matrices, notes = crowd.matrices()
+    matrices = crowd.matrices()
     # The squared distances between all pairs of K rows add up to K² times the rows' variance.
     width = matrices.shape[1]
-    return ratio(width * matrices.var(axis=1).sum(axis=1), width - 1), notes
+    return ratio(width * matrices.var(axis=1).sum(axis=1), width - 1), ()
 
 
 def _alpha(crowd: Crowd) -> Scores:
@@ -106,13 +96,17 @@ def identify_folder(
     if matrix_file is not None and not method.of_workers:
         raise InputError(f"{name} uses no confusion matrices. Leave out --matrix-file.")
     metadata_file = Path(metadata_file or folder / "metadata.json")
-    sizes = _read_sizes(metadata_file)
+    metadata = Metadata.read(metadata_file)
     answers = _answers_path(folder, answers_file)
-    votes = read_votes(answers, format="json-by-item", classes=range(n_classes or sizes[0]))
+    votes = read_votes(
+        answers, format="json-by-item", classes=range(n_classes or metadata.n_classes)
+    )
     target = folder / "identification" / method.file
     refuse_replacing(target, [answers, metadata_file, matrix_file])
 
-    scores, notes = method.score(Crowd(require_votes(votes, "identify"), sizes[1], matrix_file))
+    scores, notes = method.score(
+        Crowd(require_votes(votes, "identify"), metadata.n_workers, matrix_file)
+    )
     if scores.ndim and (missing := int(np.isnan(scores).sum())):
         which = counted(missing, "worker" if method.of_workers else "task")
         cause = (
@@ -143,22 +137,6 @@ def _answers_path(folder: Path, given: PathLike | None) -> Path:
     if given is not None and (Path(given).exists() or not (folder / given).exists()):
         return Path(given)
     return folder / (given or "answers.json")
-
-
-def _read_sizes(path: Path) -> tuple[int, int]:
-    """The numbers of classes and of workers."""
-    try:
-        metadata = json.loads(path.read_text(encoding="utf-8-sig"))
-        classes, workers = metadata["n_classes"], metadata["n_workers"]
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {path}: {error.strerror}. Give a peerannot folder, or --metadata_path."
-        ) from None
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path} must be a JSON object with n_classes and n_workers.") from None
-    return check_whole(f"{path}: n_classes", classes, 1), check_whole(
-        f"{path}: n_workers", workers, 1
-    )
 
 
 def _read_matrices(path: PathLike, shape: tuple[int, int, int]) -> np.ndarray:

@@ -6,8 +6,8 @@ from splitvote.core.arrays import entry_rows, ratio
 from splitvote.core.notes import Note, counted
 from splitvote.core.tables import Table
 from splitvote.quality.annotators import Findings
-from splitvote.quality.flags import FEWEST_VOTES
 from splitvote.quality.items import class_names
+from splitvote.quality.tally import FEWEST_VOTES
 
 
 def annotator_table(findings: Findings) -> Table:
@@ -84,6 +84,13 @@ def annotator_notes(findings: Findings) -> list[Note]:
             "on an item again, one of their votes is drawn by the seed.",
         ),
     ]
+    flagged = int(findings.flagged.sum())
+    if 2 * flagged > (scored > 0).sum():
+        doubt = "the consensus may be theirs" if no_gold else "the gold labels may be at fault"
+        message = (
+            f"Most annotators are flagged, so {doubt}. Read some items before you drop anyone."
+        )
+        notes.append(Note("most_flagged", flagged, message))
     if no_gold and (scored > 0).sum() == 2:
         message = (
             "Two annotators alone cannot show which of them is wrong, so they share the blame. "

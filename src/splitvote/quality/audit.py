@@ -18,7 +18,7 @@ from splitvote.quality.annotators import Findings, examine_annotators
 from splitvote.quality.exclusion import leave_out
 from splitvote.quality.items import Standings, contradictions, gains, item_table, next_items
 from splitvote.quality.result import Audit
-from splitvote.quality.scales import SCALES, follow_scale, in_bands
+from splitvote.quality.scales import MOST_POINTS, SCALES, follow_scale, in_bands, with_values
 
 
 def audit(
@@ -59,6 +59,7 @@ def audit(
     given = {kind: recode(codes, bands) for kind, codes in given.items()}
     known = given.get("gold", np.full(source.n_items, -1))
 
+    reach = int(banded is not source)
     parts: dict[str, Any] = {}
     notes = _input_notes(source)
     if isinstance(source, Votes) and isinstance(banded, Votes):
@@ -66,13 +67,13 @@ def audit(
         findings = examine_annotators(banded, known, scale_columns, confidence, seed)
         parts = {"annotators": annotator_table(findings), "confusions": confusion_table(findings)}
         notes += annotator_notes(findings)
-        standings, weighted = _unflagged_standings(findings)
+        standings, weighted = _unflagged_standings(findings, reach)
         flagged, n_votes = findings.flagged, source.votes_per_item
         del findings  # It holds several numbers for each vote.
         if flagged.any():
             parts["without_flagged"], parts["flips"] = leave_out(source, banded, flagged)
     else:
-        standings = weighted = Standings.of(banded.soft_labels.sparse_matrix)
+        standings = weighted = Standings.of(banded.soft_labels.sparse_matrix, reach)
         n_votes = standings.total if banded.soft_labels.has_counts else None
 
     items = item_table(banded, standings, n_votes, gains(weighted, known), confidence)
@@ -99,6 +100,7 @@ def _join(
         "hard": source.hard_labels if labels is None else as_predictions(labels, "labels"),
     }
     answers = {kind: each for kind, each in offered.items() if each is not None}
+    source = with_values(source, answers.values())
     classes = joint_classes(source, list(answers.values()))
     source = source if classes == source.classes else source.with_classes(classes)
     aligned = {kind: align_labels(each, source) for kind, each in answers.items()}
@@ -106,7 +108,7 @@ def _join(
     return source, {kind: each.decisions for kind, each in aligned.items()}, notes
 
 
-def _unflagged_standings(findings: Findings) -> tuple[Standings, Standings]:
+def _unflagged_standings(findings: Findings, reach: int) -> tuple[Standings, Standings]:
     """The unflagged annotators' votes, counted plainly and then weighted by their skill."""
     tally = findings.tally
     counts = findings.single & ~findings.flagged[tally.votes.annotator_codes]
@@ -117,7 +119,7 @@ def _unflagged_standings(findings: Findings) -> tuple[Standings, Standings]:
         parts = (tally.by_cell(values), tally.cells.indices, tally.cells.indptr)
         matrix = sparse.csr_array(parts, shape=tally.cells.shape, copy=True)
         matrix.eliminate_zeros()
-        return Standings.of(matrix)
+        return Standings.of(matrix, reach)
 
     return standings(counts), standings(weights)
 
@@ -129,10 +131,17 @@ def _input_notes(source: Votes | SoftLabels) -> list[Note]:
         notes.append(Note("no_annotators", 1, message))
         if not source.has_counts:
             message = (
-                "Shares do not say how many votes there were, so they are taken as exact: no item "
-                "has too few, and none is proposed for another. Give counts for that."
+                "Shares do not say how many votes there were, so they are taken as exact: no split "
+                "is put down to too few, and no item is proposed for another. Give counts for that."
             )
             notes.append(Note("no_counts", source.n_items, message))
+    measured = any(isinstance(name, float) for name in source.classes)
+    if source.level == "nominal" and measured and source.n_classes > MOST_POINTS:
+        message = (
+            "The labels look like measurements, but at the nominal level only equal ones match. "
+            "Pass --level interval."
+        )
+        notes.append(Note("measurements_as_classes", source.n_classes, message))
     if source.level == "set":
         message = "The audit compares whole sets of labels: two votes match only if they are equal."
         notes.append(Note("sets_matched_exactly", source.n_classes, message))

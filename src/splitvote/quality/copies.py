@@ -11,7 +11,7 @@ from splitvote.core.errors import shown
 from splitvote.core.votes import Votes
 from splitvote.quality.accuracy import Accuracy
 from splitvote.quality.confusions import Confusions
-from splitvote.quality.flags import FEWEST_VOTES, Flag
+from splitvote.quality.flags import Flag
 from splitvote.quality.items import chance_ahead
 from splitvote.quality.reference import Reference
 from splitvote.quality.tally import Tally, best_entries, best_rivals, find, pack
@@ -58,7 +58,8 @@ def find_suspects(tally: Tally, single: np.ndarray, level: float) -> Suspects:
     Plain counts decide what is a mistake, because a fitted model would take two copiers for the
     best annotators in the crowd.
     """
-    votes, single = tally.votes, single & _varied(tally)[tally.votes.annotator_codes]
+    # Against a majority that is constant, honest people would share all their "mistakes".
+    votes, single = tally.votes, single & tally.varied[tally.votes.annotator_codes]
     backers = tally.by_cell(single)
     wrong_cells, due = _doubtful_cells(tally, backers)
     wrong = single & wrong_cells[tally.cell_of_vote]
@@ -90,17 +91,6 @@ def find_suspects(tally: Tally, single: np.ndarray, level: float) -> Suspects:
     far_beyond = repeated - expected >= LEAST_EXCESS * (mistakes - expected)
     found = far_beyond & (p * n_tested * (n_tested - 1) < level)
     return Suspects(first, second, mistakes, repeated, expected).take(found)
-
-
-def _varied(tally: Tally) -> np.ndarray:
-    """Who is far from constant. Against a constant majority, honest people share "mistakes"."""
-    votes = tally.votes
-    uses = np.bincount(tally.habit_of_vote)
-    favourite = np.zeros(votes.n_annotators)
-    np.maximum.at(favourite, tally.habit_annotators, uses)
-    crowd_varies = 1 - np.bincount(votes.label_codes).max() / votes.n_votes
-    count = votes.votes_per_annotator
-    return (count < FEWEST_VOTES) | (count - favourite >= count * crowd_varies / 4)
 
 
 def _doubtful_cells(tally: Tally, backers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

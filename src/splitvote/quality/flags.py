@@ -10,10 +10,9 @@ from splitvote.core.arrays import ratio
 from splitvote.core.errors import shown
 from splitvote.quality.confusions import Confusions
 from splitvote.quality.reference import Reference
-from splitvote.quality.tally import Tally, best_entries
+from splitvote.quality.tally import FEWEST_VOTES, Tally, best_entries
 
 FLAGS = ("random", "constant", "swaps", "copies")
-FEWEST_VOTES = 10
 
 # As shares of the skill that others show on the same items: the weakest annotator whom the test
 # protects, and the best who can be called a guesser.

@@ -28,9 +28,12 @@ class Standings:
     lead: np.ndarray
     runner_up: np.ndarray
     second: np.ndarray
+    # How many classes apart two labels may be and still agree: 1 for the bands of a scale, whose
+    # edges part values that are all but equal.
+    reach: int = 0
 
     @classmethod
-    def of(cls, counts: sparse.csr_array) -> "Standings":
+    def of(cls, counts: sparse.csr_array, reach: int = 0) -> "Standings":
         classes, votes = np.append(counts.indices, -1), np.append(counts.data, 0)
         first = best_entries(counts, counts.data)
         rest = votes.copy()
@@ -38,7 +41,9 @@ class Standings:
         second = best_entries(counts, rest[:-1])
         second[rest[second] == 0] = -1
         total = reduce_rows(counts, counts.data)
-        return cls(counts, total, classes[first], votes[first], classes[second], votes[second])
+        return cls(
+            counts, total, classes[first], votes[first], classes[second], votes[second], reach
+        )
 
     @property
     def tied(self) -> np.ndarray:
@@ -57,7 +62,8 @@ def chance_ahead(votes: np.ndarray, against: np.ndarray) -> np.ndarray:
 
 def statuses(standings: Standings, has_counts: bool) -> np.ndarray:
     """Whether each item is clear, is ambiguous, or has too few votes to say."""
-    lead, total = standings.lead, standings.total
+    near = np.abs(standings.leader - standings.runner_up) <= standings.reach
+    lead, total = standings.lead + near * standings.second, standings.total
     split = (lead <= SPLIT_SHARE * total + 1e-9) & (total > 0)
     clear = total > 0
     if has_counts:
@@ -122,7 +128,11 @@ def contradictions(
     """The given labels that the votes put surely behind another class, the surest first."""
     counts, width = standings.counts, source.n_classes
     disputed = {
-        kind: np.flatnonzero((codes >= 0) & (standings.leader >= 0) & (codes != standings.leader))
+        kind: np.flatnonzero(
+            (codes >= 0)
+            & (standings.leader >= 0)
+            & (np.abs(codes - standings.leader) > standings.reach)
+        )
         for kind, codes in given.items()
     }
     rows = np.concatenate(list(disputed.values()))

@@ -70,13 +70,14 @@ def _fit(tally: Tally, speaks: np.ndarray, voices: np.ndarray) -> tuple[np.ndarr
     uses = tally.by_habit(checked)
     totals = np.bincount(owners, uses, votes.n_annotators)
     n_items = max(np.count_nonzero(voices), 1)
-    shares = _evened(np.bincount(labels, tally.by_habit(speaks), n_classes) + 1, n_items)
+    telling = tally.by_habit(speaks) * tally.varied[owners]
+    shares = _evened(np.bincount(labels, telling, n_classes) + 1, n_items)
     gold_cells = np.flatnonzero(tally.gold[tally.cell_items] >= 0)
     is_gold = classes[gold_cells] == tally.gold[tally.cell_items[gold_cells]]
 
     usual, belief = shares[labels], HABIT_PRIOR * n_classes
-    # At first everyone's skill is a half, and their labels are their habit.
-    prior, weights = shares, np.log1p((totals + belief)[owners] / (uses + belief * usual))
+    # Those who are nearly constant start without skill, or a few of them would pass for the truth.
+    prior, weights = shares, np.log1p(np.where(tally.varied, 1, 0.01)[owners] / usual)
     for _ in range(MOST_ROUNDS):
         posterior, _ = _posterior(tally, cast @ weights, prior)
         posterior[gold_cells] = is_gold

@@ -1,12 +1,14 @@
 """What the audit does differently when the labels are points on a scale."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from splitvote.core.arrays import ratio, read_only
-from splitvote.core.labels import class_values
+from splitvote.core.labels import class_order, class_values, label_number
 from splitvote.core.notes import Note
+from splitvote.core.predictions import Predictions
 from splitvote.core.soft_labels import SoftLabels
 from splitvote.core.votes import Votes
 
@@ -50,6 +52,19 @@ def in_bands(source: Votes | SoftLabels) -> tuple[Votes | SoftLabels, np.ndarray
         )
         return replace(banded, matrix=matrix.tocsr()), bands
     return replace(banded, label_codes=read_only(bands[banded.label_codes])), bands
+
+
+def with_values(source: Votes | SoftLabels, answers: Iterable[Predictions]) -> Votes | SoftLabels:
+    """On a fine numeric scale, add the answers' values, which nobody need have voted for."""
+    if source.level not in ("interval", "ratio") or source.n_classes <= MOST_POINTS:
+        return source
+    labels = [
+        x for each in answers if each.labels is not None for x in each.labels.distinct.tolist()
+    ]
+    new = set(map(label_number, labels)) - {None, *map(label_number, source.classes)}
+    if source.declared or not new:
+        return source
+    return source.with_classes(sorted([*source.classes, *new], key=class_order))
 
 
 def _point(name: object) -> str:

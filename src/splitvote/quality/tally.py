@@ -1,12 +1,15 @@
 """The votes grouped in the ways that the audit needs, with memory that follows the votes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from splitvote.core.arrays import entry_rows, reduce_rows
 from splitvote.core.votes import Votes
+
+FEWEST_VOTES = 10  # Fewer say nothing of an annotator's ways.
 
 
 def pack(major: np.ndarray, minor: np.ndarray, width: int) -> np.ndarray:
@@ -57,7 +60,7 @@ class Tally:
 
     votes: Votes
     gold: np.ndarray  # Each item's trusted class, or −1.
-    cells: sparse.csr_array  # Items × classes. Only its pattern matters.
+    cells: sparse.csr_array  # The votes counted by item and class.
     cell_items: np.ndarray
     cell_of_vote: np.ndarray
     habit_annotators: np.ndarray
@@ -74,6 +77,16 @@ class Tally:
         habits, habit_of_vote = distinct(pack(votes.annotator_codes, votes.label_codes, width))
         owners, labels = np.divmod(habits, width)
         return cls(votes, gold, cells, cell_items, cell_of_vote, owners, labels, habit_of_vote)
+
+    @cached_property
+    def varied(self) -> np.ndarray:
+        """Whether each annotator's labels vary a quarter as much as their items' votes do."""
+        votes, count = self.votes, self.votes.votes_per_annotator
+        favourite = np.zeros(votes.n_annotators)
+        np.maximum.at(favourite, self.habit_annotators, np.bincount(self.habit_of_vote))
+        dissent = 1 - self.cells.data / votes.votes_per_item[self.cell_items]
+        opposed = self.by_annotator(dissent[self.cell_of_vote])
+        return (count < FEWEST_VOTES) | (count - favourite >= opposed / 4)
 
     def by_annotator(self, values: np.ndarray) -> np.ndarray:
         """Sum one value a vote for each annotator."""
