@@ -21,7 +21,7 @@ FEWEST_ITEMS = 10
 MOST_CELLS = 20_000_000
 
 
-def auto(problem: Problem, *, max_iter: int = 100, tol: float = 1e-4) -> Fit:
+def auto(problem: Problem, *, max_iter: int = 200, tol: float = 1e-5) -> Fit:
     """Fit the richest model that the input allows, with settings that its own votes choose."""
     labelled = problem.labelled
     if not isinstance(labelled, Votes):

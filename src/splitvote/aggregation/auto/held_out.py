@@ -29,7 +29,8 @@ from splitvote.core.progress import progress
 # many different borders, and one more state a class mixes those up.
 MOST_CONTESTED_CLASSES = 2
 
-_FOLDS, _ROUNDS, _STEPS, _STRIDE = 5, 3, 4, 4.0
+_FOLDS, _ROUNDS, _STRIDE = 5, 3, 4.0
+_STEPS, _SETTLING_STEPS = 4, 20
 # The folds together fit at most about this many votes, and votes × classes.
 _MOST_VOTES, _MOST_CELLS = 120_000, 3_000_000
 _CORRELATIONS = np.array([0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5])
@@ -78,14 +79,14 @@ def select(problem: Problem) -> Selection:
             _advance(folds, strengths, _STEPS)
             strengths = _better_strengths(folds, strengths)
             advance()
-        _advance(folds, strengths, _STEPS)
+        _advance(folds, strengths, _SETTLING_STEPS)
         correlation = _correlation_of_votes(folds, strengths)
         advance()
         contested = False
         if 2 <= n_classes <= MOST_CONTESTED_CLASSES:
             richer = _folds(sample, budget, contested=True)
-            _advance(richer, strengths, (_ROUNDS + 1) * _STEPS)
-            contested = _gains(_evidence(richer, strengths), _evidence(folds, strengths), errors=2)
+            _advance(richer, strengths, _SETTLING_STEPS)
+            contested = _gains(_evidence(richer, strengths), _evidence(folds, strengths), errors=3)
             folds = richer if contested else folds
     return Selection(strengths, contested, _raised_by_gold(folds, strengths, correlation))
 

@@ -12,7 +12,7 @@ from splitvote.core.threads import in_threads
 
 
 def saved_form(counts: Counts, strengths: Strengths, correlation: float) -> Parameters:
-    """All that labelling needs, from counts on all cells. Chances are by annotator, label, state."""
+    """What labelling needs, from counts on all cells. Chances are annotator × label × state."""
     cells = counts.cells
     chances = counts.chances(strengths, leave_out=True)[0]
     chances = chances.reshape(cells.n_annotators, cells.n_classes, -1)

@@ -27,8 +27,8 @@ from splitvote.core.threads import in_threads
 from splitvote.core.votes import Votes
 
 # Before any vote, one in four is a guess and nine in ten of the others are right. Each belief is
-# worth two votes.
-_GUESSES, _RIGHT, _BELIEF = 0.25, 0.9, 2.0
+# worth ten votes.
+_GUESSES, _RIGHT, _BELIEF = 0.25, 0.9, 10.0
 # With contested items, how far the class shares are held toward those of the majority labels.
 MAJORITY_PULL = 0.5
 
@@ -283,7 +283,7 @@ class Learner:
         one_vote = (sums.votes - sums.gold_votes) / np.maximum(self.free_votes, 1)[:, None]
         shares = normalised(sums.states + 1 / (1 + self.contested))
         if self.contested:
-            # Votes cannot show which class the contested items belong to, so the shares would drift.
+            # Votes hardly show which class the contested items belong to, so shares would drift.
             kinds = shares.reshape(2, -1)
             held = MAJORITY_PULL * self._majority_shares + (1 - MAJORITY_PULL) * kinds.sum(axis=0)
             shares = (normalised(kinds, axis=0) * held).ravel()

@@ -19,7 +19,6 @@ from scipy.special import gammaln, logit
 
 from splitvote.aggregation.auto.sampling import sample_items
 from splitvote.aggregation.em import (
-    TINY,
     Convergence,
     Stopping,
     normalised,
@@ -28,17 +27,26 @@ from splitvote.aggregation.em import (
     softmax_rows,
 )
 from splitvote.aggregation.method import Parameters, Problem
-from splitvote.aggregation.tally import Posterior, Tally
+from splitvote.aggregation.tally import Tally
 from splitvote.core.arrays import entry_rows, reduce_rows, with_entries
 
 _MOST_VOTES = 60_000
 # An annotator starts from this many votes at the crowd's accuracy.
 _SKILL_STRENGTH = 4.0
+# A class starts from this many items, so that one item cannot vouch for it.
+_CLASS_STRENGTH = 2.0
+# With few classes, even two steps let one class take over its neighbours.
+_CLASS_STEPS, _FEW_CLASSES = 2, 100
 
 
 class Urn(NamedTuple):
     truth: float
     noise: float
+
+    @property
+    def correlation(self) -> float:
+        """Between two votes on an item, given its class."""
+        return 1 / (self.truth + self.noise + 1)
 
     def log_odds(self, counts: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """For classes with the given counts and shares of the errors."""
@@ -97,89 +105,105 @@ def fit_urn(counts: sparse.csr_array, shares: np.ndarray, errors: np.ndarray, se
     return Urn(*np.exp(point))
 
 
+def _hedged(probabilities: Any, problem: Problem, urn: Urn) -> Any:
+    """The more an item's votes share their errors, the more of the answer its shares give."""
+    soft, weight = problem.labelled.soft_labels, urn.correlation
+    counts, room = soft.sparse_matrix, weight / (soft.totals + 1)
+    shares = with_entries(counts, counts.data * room[entry_rows(counts)])
+    if sparse.issparse(probabilities):
+        return with_entries(counts, (1 - weight) * probabilities.data + shares.data)
+    one_more_vote = 1 / soft.n_classes if problem.prior is None else problem.prior
+    return (1 - weight) * probabilities + shares + room[:, None] * one_more_vote
+
+
 def label_counts(problem: Problem) -> Any:
     """Probabilities from counts. All classes are treated alike, so the majority wins."""
     counts = problem.labelled.soft_labels.sparse_matrix
     even = np.full(counts.shape[1], 1 / counts.shape[1])
     urn = fit_urn(counts, even, even, problem.seed)
     if problem.many_classes and problem.prior is None:
-        return with_entries(counts, _voted_posterior(counts, urn, even, even)[0])
-    scores = with_entries(counts, urn.log_odds(counts.data, even[counts.indices])).toarray()
-    return softmax_rows(scores if problem.prior is None else scores + np.log(problem.prior))[0]
+        rows = with_entries(counts, _voted_posterior(counts, urn, even, even)[0])
+    else:
+        scores = with_entries(counts, urn.log_odds(counts.data, even[counts.indices])).toarray()
+        rows = softmax_rows(scores if problem.prior is None else scores + np.log(problem.prior))[0]
+    return _hedged(rows, problem, urn)
 
 
 class _Crowd(NamedTuple):
     urn: Urn
     shares: np.ndarray
     errors: np.ndarray
-    accuracy: float
-    skill: np.ndarray  # Each vote's annotator's accuracy.
 
-
-def _posterior(tally: Tally, alike: np.ndarray, crowd: _Crowd) -> Posterior:
-    """``alike`` is, for each vote, the number of its item's votes with its label."""
-    errors = crowd.errors[tally.problem.votes.label_codes]
-    log_odds = crowd.urn.log_odds(alike, errors) / alike
-    log_odds += logit(crowd.skill) - logit(crowd.accuracy)
-    return tally.posterior(log_odds, np.maximum(crowd.shares, TINY))
+    def log_odds(self, tally: Tally) -> np.ndarray:
+        """Each vote's even part of its class's odds."""
+        alike = _alike(tally)
+        return self.urn.log_odds(alike, self.errors[tally.problem.votes.label_codes]) / alike
 
 
 def _alike(tally: Tally) -> np.ndarray:
+    """For each vote, the number of its item's votes with its label."""
     return tally.at_votes(tally.sum(np.ones(tally.problem.votes.n_votes)))
+
+
+def _fit_crowd(tally: Tally) -> _Crowd:
+    """The classes' shares of the truth and of the errors take only a few steps: EM would drift."""
+    votes = tally.problem.votes
+    counts, alike = votes.soft_labels.sparse_matrix, _alike(tally)
+
+    def shares_and_errors(credit: np.ndarray, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # Wrong votes that agree are one draw from the errors, which the urn then repeats.
+        wrong = np.bincount(votes.label_codes, (1 - credit) / alike, votes.n_classes)
+        return normalised(totals + _CLASS_STRENGTH), normalised(wrong + _CLASS_STRENGTH)
+
+    classes = shares_and_errors(tally.first_guess(), votes.soft_labels.sparse_shares.sum(axis=0))
+    urn = fit_urn(counts, *classes, tally.problem.seed)
+    for _ in range(_CLASS_STEPS if votes.n_classes > _FEW_CLASSES else 0):
+        found = tally.posterior(_Crowd(urn, *classes).log_odds(tally), classes[0])
+        classes = shares_and_errors(tally.at_votes(found.probabilities), found.totals)
+    return _Crowd(fit_urn(counts, *classes, tally.problem.seed), *classes)
 
 
 def learn(problem: Problem, stopping: Stopping) -> tuple[Parameters, Convergence]:
     """Estimate the annotators, keeping each vote out of its own annotator's accuracy."""
     votes = problem.votes
-    even = np.full(votes.n_classes, 1 / votes.n_classes)
     if not votes.n_votes:
-        accuracy = _USUAL.truth / sum(_USUAL)
-        crowd = _Crowd(_USUAL, even, even, accuracy, np.empty(0))
-        return _saved(crowd, np.full(votes.n_annotators, accuracy)), Convergence(0, True)
+        even = np.full(votes.n_classes, 1 / votes.n_classes)
+        unknown = np.zeros(votes.n_annotators)
+        return _saved(_Crowd(_USUAL, even, even), unknown), Convergence(0, True)
     tally, cast, who = Tally.for_fitting(problem), votes.votes_per_annotator, votes.annotator_codes
-    alike = _alike(tally)
-    popular = normalised(np.bincount(votes.label_codes, minlength=votes.n_classes) + 1.0)
-    # A class starts from a few votes of its popularity, so that one item cannot vouch for it.
-    pseudo = _SKILL_STRENGTH * votes.n_classes * (popular + even) / 2
+    crowd = _fit_crowd(tally)
+    log_odds = crowd.log_odds(tally)
 
-    def estimate(credit: np.ndarray, totals: np.ndarray, urn: Urn | None) -> _Crowd:
-        accuracy = (credit.sum() + 1) / (votes.n_votes + 2)
-        right = tally.by_annotator(credit) + _SKILL_STRENGTH * accuracy
-        skill = (right[who] - credit) / (cast[who] - 1 + _SKILL_STRENGTH)
-        # Wrong votes that agree are one draw from the errors, which the urn then repeats.
-        wrong = np.bincount(votes.label_codes, (1 - credit) / alike, votes.n_classes)
-        shares, errors = normalised(totals + pseudo), normalised(wrong + pseudo)
-        urn = urn or fit_urn(votes.soft_labels.sparse_matrix, shares, errors, problem.seed)
-        return _Crowd(urn, shares, errors, accuracy, skill)
+    def expect(skill: np.ndarray) -> tuple[np.ndarray, float]:
+        found = tally.posterior(log_odds + skill, crowd.shares)
+        return tally.at_votes(found.probabilities), found.log_evidence
 
-    def expect(crowd: _Crowd) -> tuple[tuple[np.ndarray, np.ndarray], float]:
-        found = _posterior(tally, alike, crowd)
-        credit = tally.at_votes(found.probabilities)
-        return (credit, found.totals), float(np.abs(credit - 0.5).sum())
+    def skill_of_others(credit: np.ndarray, _: object = None) -> np.ndarray:
+        return _skill(tally.by_annotator(credit)[who] - credit, cast[who] - 1, credit)
 
-    totals = votes.soft_labels.sparse_shares.sum(axis=0)
-    crowd = estimate(tally.first_guess(), totals, None)
     if problem.start is not None and "skill" in problem.start.per_annotator:
-        crowd = _from_saved(problem, problem.start)._replace(urn=crowd.urn)
-    run = run_em(crowd, expect, lambda found, old: estimate(*found, old.urn), stopping)
-    crowd = estimate(*run.expectation, None)
-    right = tally.by_annotator(run.expectation[0]) + _SKILL_STRENGTH * crowd.accuracy
-    return _saved(crowd, right / (cast + _SKILL_STRENGTH)), run.convergence
+        first = problem.start["skill"][who]
+    else:
+        first = skill_of_others(tally.first_guess())
+    run = run_em(first, expect, skill_of_others, stopping)
+    credit = run.expectation
+    return _saved(crowd, _skill(tally.by_annotator(credit), cast, credit)), run.convergence
+
+
+def _skill(right: np.ndarray, cast: np.ndarray, credit: np.ndarray) -> np.ndarray:
+    """The log odds of being right, less the crowd's."""
+    usual = (credit.sum() + 1) / (len(credit) + 2)
+    return logit((right + _SKILL_STRENGTH * usual) / (cast + _SKILL_STRENGTH)) - logit(usual)
 
 
 def _saved(crowd: _Crowd, skill: np.ndarray) -> Parameters:
-    accuracy = np.array(crowd.accuracy)
     shared = {"urn": np.array(crowd.urn), "class_shares": crowd.shares, "errors": crowd.errors}
-    return Parameters({"skill": skill}, shared | {"accuracy": accuracy}, {"skill": accuracy})
+    return Parameters({"skill": skill}, shared, {"skill": np.array(0.0)})
 
 
-def _from_saved(problem: Problem, saved: Parameters) -> _Crowd:
-    skill = saved["skill"][problem.votes.annotator_codes]
-    urn, accuracy = Urn(*saved["urn"]), float(saved["accuracy"])
-    return _Crowd(urn, saved["class_shares"], saved["errors"], accuracy, skill)
-
-
-def label(problem: Problem, parameters: Parameters) -> Any:
+def label(problem: Problem, saved: Parameters) -> Any:
     """Each item's class probabilities, from its own votes alone."""
     tally = Tally.for_fitting(problem).for_output()
-    return _posterior(tally, _alike(tally), _from_saved(problem, parameters)).probabilities
+    crowd = _Crowd(Urn(*saved["urn"]), saved["class_shares"], saved["errors"])
+    log_odds = crowd.log_odds(tally) + saved["skill"][problem.votes.annotator_codes]
+    return _hedged(tally.posterior(log_odds, crowd.shares).probabilities, problem, crowd.urn)
