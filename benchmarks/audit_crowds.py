@@ -6,6 +6,7 @@ is half a vote more for each item; it scores the majority, with a tie earning it
 """
 
 import argparse
+import time
 
 import numpy as np
 from common import data_folder, print_table
@@ -30,7 +31,9 @@ def crowds():
 
 def ranking(votes, gold):
     """The correlations at each least number of gold votes, and the flagged beside the rest."""
+    start = time.process_time()
     table = sv.audit(votes).annotators
+    seconds = time.process_time() - start
 
     def total(values):
         return np.bincount(votes.annotator_codes, values, votes.n_annotators)
@@ -50,7 +53,7 @@ def ranking(votes, gold):
         f"{right[at].sum() / checked[at].sum():.2f}" if at.any() else ""
         for at in (flagged, ~flagged)
     ]
-    return correlations, [f"{flagged.sum()} of {len(flagged)}", *accuracies]
+    return correlations, [f"{flagged.sum()} of {len(flagged)}", *accuracies, f"{seconds:.2f}"]
 
 
 def replay(votes, gold, seed, guided):
@@ -96,7 +99,7 @@ def main():
     header = [f"{kind}, {fewest}+" for fewest in FEWEST_GOLD for kind in ("Majority", "Audit")]
     print_table(["Crowd", *header], with_mean(names, correlations, 3))
     print()
-    print_table(["Crowd", "Flagged", "Their gold accuracy", "The others'"], flags)
+    print_table(["Crowd", "Flagged", "Their gold accuracy", "The others'", "CPU seconds"], flags)
     print()
     print_table(["Crowd", "Random picks", "--next"], with_mean(names, accuracies, 4))
 

@@ -53,6 +53,12 @@ def test_random_and_constant_are_told_apart(panel, size):
     assert flags_of(labels) == {0: ["constant"]}
 
 
+def test_fifteen_equal_labels_are_enough_even_in_a_weak_crowd(panel):
+    labels, _ = panel([0.55] * 7)
+    labels[:15, 0], labels[15:, 0] = 2, -1
+    assert flags_of(labels) == {0: ["constant"]}
+
+
 def test_a_rare_class_makes_only_the_truly_constant_look_so(panel):
     labels, _ = panel([0.97] * 5, n_items=600, n_classes=2, shares=[0.93, 0.07])
     assert flags_of(labels) == {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +13,7 @@ from splitvote.cli.output import json_option, show, tell
 if TYPE_CHECKING:
     from splitvote.quality.result import Audit
 
-_FILE = {"type": click.Path(), "metavar": "FILE"}
+_FILE: dict[str, Any] = {"type": click.Path(), "metavar": "FILE"}
 
 
 @click.command("audit")

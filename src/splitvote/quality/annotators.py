@@ -9,12 +9,12 @@ from splitvote.core.votes import Votes
 from splitvote.quality.accuracy import Accuracy, estimate_accuracy
 from splitvote.quality.confusions import Confusions
 from splitvote.quality.copies import Suspects, confirmed, copy_flags, find_suspects
-from splitvote.quality.flags import Flag, guessing_flags, swap_flags
+from splitvote.quality.flags import FLAGS, Flag
+from splitvote.quality.guessing import guessing_flags
 from splitvote.quality.reference import Reference, leave_own_out
 from splitvote.quality.scales import tracks_the_others
+from splitvote.quality.swaps import swap_flags
 from splitvote.quality.tally import Tally, spokesvotes
-
-N_TESTS = 3  # Guessing, swapping and copying share the chance of a false alarm.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ def examine_annotators(
     seed: int,
 ) -> Findings:
     """Score and test every annotator. ``gold`` holds each item's trusted class, or −1."""
-    level = (1 - confidence) / N_TESTS
+    level = (1 - confidence) / len(FLAGS)  # The tests share the chance of a false alarm.
     tally = Tally.of(votes, gold)
     single = spokesvotes(votes, np.arange(votes.n_annotators), seed) == np.arange(votes.n_votes)
 

@@ -61,6 +61,7 @@ def audit(
 
     reach = int(banded is not source)
     parts: dict[str, Any] = {}
+    n_votes: np.ndarray | None
     notes = _input_notes(source)
     if isinstance(source, Votes) and isinstance(banded, Votes):
         scale_columns = follow_scale(source) if source.level in SCALES else {}

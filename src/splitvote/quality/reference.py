@@ -69,7 +69,7 @@ def _fit(tally: Tally, speaks: np.ndarray, voices: np.ndarray) -> tuple[np.ndarr
     )
     uses = tally.by_habit(checked)
     totals = np.bincount(owners, uses, votes.n_annotators)
-    n_items = max(np.count_nonzero(voices), 1)
+    n_items = max(int(np.count_nonzero(voices)), 1)
     telling = tally.by_habit(speaks) * tally.varied[owners]
     shares = _evened(np.bincount(labels, telling, n_classes) + 1, n_items)
     gold_cells = np.flatnonzero(tally.gold[tally.cell_items] >= 0)

@@ -89,10 +89,10 @@ def follow_scale(votes: Votes) -> dict[str, np.ndarray]:
     others = ratio(np.bincount(items, own)[items] - np.bincount(turn, own)[turn], n_others)
     paired = n_others > 0
     annotators, own, others = votes.annotator_codes[paired], own[paired], others[paired]
+    count = np.bincount(annotators, minlength=votes.n_annotators)
 
     def mean(values: np.ndarray) -> np.ndarray:
-        sums = (np.bincount(annotators, each, votes.n_annotators) for each in (values, None))
-        return ratio(*sums)
+        return ratio(np.bincount(annotators, values, len(count)), count)
 
     x, y = own - mean(own)[annotators], others - mean(others)[annotators]
     spreads = mean(x * x), mean(y * y)

@@ -1,6 +1,7 @@
 """Charts of an audit: the annotators, the items, and one annotator's confusion matrix."""
 
 from collections import Counter
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from splitvote.quality.items import STATUSES
 from splitvote.quality.result import Audit
 from splitvote.reporting.charts import style
 
-_MOST_NAMED, _MOST_CLASSES = 25, 10
+_MOST_NAMED, _MOST_INTERVALS, _MOST_CLASSES, _LONGEST_NAME = 25, 120, 10, 18
 _LOOKS = dict(
     zip(
         ("not flagged", *FLAGS),
@@ -32,7 +33,8 @@ _LOOKS = dict(
 def plot_annotators(result: Audit, *, ax: Axes | None = None) -> Axes:
     """Draw each annotator's estimated accuracy, marked by their first flag.
 
-    Up to 25 annotators are named and have intervals. More are points against their votes.
+    Up to 25 annotators are named and have intervals. More are points: against their votes if
+    those differ tenfold, and otherwise in order.
 
     Example:
         >>> import splitvote as sv
@@ -46,9 +48,12 @@ def plot_annotators(result: Audit, *, ax: Axes | None = None) -> Axes:
     if not len(table):
         return _say(ax, "No annotator's votes can be checked.")
     kinds = np.array([flags[0] if flags else "not flagged" for flags in table.column("flags")])
+    votes = np.asarray(table.column("votes"))
     if len(table) <= _MOST_NAMED:
         ax = _named(ax, table, kinds)
         ax.set_xlabel(f"Estimated accuracy, with {result.settings.confidence * 100:g}% interval")
+    elif votes.max() < 10 * votes.min():
+        ax = _in_order(ax, table, kinds)
     else:
         ax = _against_votes(ax, table, kinds)
     if (kinds != "not flagged").any():
@@ -63,34 +68,57 @@ def _named(ax: Axes | None, table: Table, kinds: np.ndarray) -> Axes:
         if len(rows := np.flatnonzero(kinds == kind)):
             ax.hlines(rows, low[rows], high[rows], color=colour)
             ax.plot(accuracy[rows], rows, marker, color=colour, label=kind)
-    ax.set_yticks(range(len(table)), [style.label_text(n, 18) for n in table.column("annotator")])
+    ax.set_yticks(range(len(table)), _short_names(table.column("annotator")))
     ax.set(xlim=(-0.02, 1.02), ylim=(len(table) - 0.4, -0.6))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax
 
 
+def _short_names(ids: Any) -> list[str]:
+    """Long ids lose what they all share, such as a mail domain, so that they stay distinct."""
+    names = [str(each) for each in ids]
+    if len(names) > 1 and max(map(len, names)) > _LONGEST_NAME:
+        tail = len(commonprefix([name[::-1] for name in names]))  # noqa: RUF071
+        names = [f"{name[:-tail]}…" for name in names] if tail > 3 else names
+    return [style.label_text(name, _LONGEST_NAME) for name in names]
+
+
+def _in_order(ax: Axes | None, table: Table, kinds: np.ndarray) -> Axes:
+    ax = style.prepare(ax, height=3.6, grid="y")
+    ranks = np.arange(1, len(table) + 1)
+    low, high = (np.asarray(table.column(name)) for name in ("low", "high"))
+    some = slice(None, None, -(-len(table) // _MOST_INTERVALS))
+    ax.vlines(ranks[some], low[some], high[some], color=style.GREY, alpha=0.35, linewidth=1)
+    _points(ax, ranks, ranks / len(table), table, kinds)
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.set(xlabel="Annotators in order, with intervals", ylim=(low.min() - 0.03, high.max() + 0.03))
+    return ax
+
+
 def _against_votes(ax: Axes | None, table: Table, kinds: np.ndarray) -> Axes:
     ax = style.prepare(ax, height=3.6, grid="y")
-    votes, accuracy = np.asarray(table.column("votes")), np.asarray(table.column("accuracy"))
+    votes = np.asarray(table.column("votes"))
+    ax.set(xscale="log", xlabel="Annotator's votes", ylim=(-0.03, 1.03))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    _points(ax, votes, np.log(votes) / np.log(votes.max()), table, kinds)
+    return ax
+
+
+def _points(ax: Axes, x: np.ndarray, across: np.ndarray, table: Table, kinds: np.ndarray) -> None:
+    """Plot accuracy against ``x``. ``across`` is each point's place along the axis, from 0 to 1."""
+    accuracy = np.asarray(table.column("accuracy"))
     # Points that would cover one another are drawn once, which keeps an SVG small.
-    spots = np.round(np.log(votes) * 60 / np.log(votes.max() + 1)) * 101 + np.round(accuracy * 100)
+    spots = np.round(across * 80) * 101 + np.round(accuracy * 80)
     for kind, (colour, marker) in _LOOKS.items():
         if len(rows := np.flatnonzero(kinds == kind)):
             label = f"{kind} ({len(rows):,})"
             rows = rows[np.unique(spots[rows], return_index=True)[1]]
-            size, alpha = (4, 0.45) if kind == "not flagged" else (5.5, 0.9)
+            size, alpha = (4, 0.6) if kind == "not flagged" else (5.5, 0.9)
             looks: Any = {"color": colour, "ms": size, "mew": 0, "alpha": alpha, "label": label}
-            ax.plot(votes[rows], accuracy[rows], marker, **looks)
-    if votes.max() >= 30 * votes.min():
-        ax.set_xscale("log")
-        ax.xaxis.set_minor_formatter(NullFormatter())
-    else:
-        ax.set_xlim(0, votes.max() * 1.08)
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+            ax.plot(x[rows], accuracy[rows], marker, **looks)
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(xlabel="Annotator's votes", ylabel="Estimated accuracy", ylim=(-0.03, 1.03))
-    return ax
+    ax.set_ylabel("Estimated accuracy")
 
 
 def plot_items(result: Audit, *, ax: Axes | None = None) -> Axes:
