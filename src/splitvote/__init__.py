@@ -50,6 +50,7 @@ _HOMES = {
     "sweep": "planning.sweep",
     "write_votes": "io.convert",
 }
+_ALSO_ON_DASK = ("aggregate", "evaluate", "measure_agreement")
 _MODULES = ("datasets", "integrations", "plots")
 
 __all__ = sorted(_HOMES)
@@ -106,8 +107,11 @@ else:
             return import_module(f"splitvote.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'splitvote' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"splitvote.{_HOMES[name]}"), name)
-        return globals()[name]
+        found = getattr(import_module(f"splitvote.{_HOMES[name]}"), name)
+        if name in _ALSO_ON_DASK:
+            found = import_module("splitvote.integrations.dispatch").also_on_dask(found)
+        globals()[name] = found
+        return found
 
     def __dir__() -> list[str]:
         return sorted([*_HOMES, *_MODULES, "__version__"])

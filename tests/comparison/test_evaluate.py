@@ -22,7 +22,7 @@ def files(tmp_path, monkeypatch):
         "b.csv": "item,label\nw,cat\nx,dog\ny,cat\nz,dog\n",
         "about.csv": "item,site,weight\nz,north,1\nw,south,3\nx,north,1\ny,south,0\n",
         "cost.csv": "true,dog,cat\ncat,10,0\ndog,0,1\n",
-        "mine.py": "import splitvote as sv\nsv.register_measure('hits', lambda tp, fp, fn, tn: tp)\n",
+        "mine.py": "from splitvote import *\nregister_measure('hits', lambda tp, fp, fn, tn: tp)",
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from splitvote.cli import options
+from splitvote.cli.cluster import model_paths, on_cluster, scheduler_option
 from splitvote.cli.inputs import Inputs
 from splitvote.cli.output import json_option, show
 
@@ -88,6 +89,7 @@ def _list_measures(context: click.Context, _option: Any, asked: bool) -> None:
 @click.option("--sample-weight", metavar="COLUMN", help="Weight the items.")
 @resample_option
 @options.bootstrap_options
+@scheduler_option
 @click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Write the scores' table.")
 @options.plot_option
 @json_option
@@ -100,6 +102,7 @@ def command(
     logits: bool,
     measures: Sequence[str],
     measure_file: str | None,
+    scheduler: str | None,
     output: str | None,
     plot: str | None,
     as_json: bool,
@@ -115,7 +118,7 @@ def command(
 
     from splitvote.comparison.evaluate import evaluate
     from splitvote.io.atomic import refuse_replacing
-    from splitvote.io.writers import write_table
+    from splitvote.io.writers import table_suffix, write_table
 
     if plot:
         from splitvote.reporting.charts.style import chart_format
@@ -123,17 +126,23 @@ def command(
         chart_format(plot)
     if measure_file:
         run_path(measure_file)
-    given = {
-        "votes": inputs.votes(),
-        "predictions": inputs.models(predictions, logits=logits),
-        "labels": inputs.labels(labels),
-        "gold": inputs.labels(gold),
-        "item_data": inputs.item_data(item_data),
-    }
-    inputs.protect(output, plot)
     if output:
+        table_suffix(output)
         refuse_replacing(output, [settings["cost"], measure_file])
-    result = evaluate(**given, measures=measures or None, **settings)  # type: ignore[arg-type]
+    settings["measures"] = measures or None
+    if scheduler:
+        paths = model_paths(predictions)
+        inputs.protect(output, plot)
+        if output:
+            refuse_replacing(output, [labels, *(path for runs in paths.values() for path in runs)])
+        settings |= {"labels": labels, "gold": gold, "item_data": item_data, "logits": logits}
+        result = on_cluster("evaluate", inputs, paths, scheduler=scheduler, **settings)
+    else:
+        votes, models = inputs.votes(), inputs.models(predictions, logits=logits)
+        settings |= {"labels": inputs.labels(labels), "gold": inputs.labels(gold)}
+        settings["item_data"] = inputs.item_data(item_data)
+        inputs.protect(output, plot)
+        result = evaluate(votes, models, **settings)
     show(result, as_json)
     if output:
         write_table(result.scores, output)

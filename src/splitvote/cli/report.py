@@ -21,7 +21,7 @@ from splitvote.cli.output import json_option, show, tell
 @options.item_data_option
 @by_option
 @group_option
-@click.option("--epsilon", type=float, help="The judge test's margin; see splitvote judge.")
+@click.option("--epsilon", default=0.1, show_default=True, help="The judge test's margin.")
 @resample_option
 @options.bootstrap_options
 @click.option("--title", default="Disagreement report", help="The page's title.")

@@ -1,17 +1,17 @@
 """Where models differ from each other and from the votes: by item, by class, by annotator."""
 
+from collections.abc import Callable
 from itertools import combinations, product
 
 import numpy as np
 from scipy import sparse
 
-from splitvote.comparison.differences import Rows
-from splitvote.comparison.study import Run, Study
+from splitvote.comparison.differences import VERDICT_COLUMNS, Rows
+from splitvote.comparison.study import Study
 from splitvote.core.arrays import entry_rows, ratio
 from splitvote.core.notes import Note, counted
 from splitvote.core.tables import Table
 from splitvote.core.votes import Votes
-from splitvote.evaluation.agreement_bins import CONTESTED_BELOW, top_shares
 from splitvote.evaluation.matrices import entries_at
 from splitvote.evaluation.tnorms import TNORMS
 from splitvote.resampling.intervals import holm, p_value, t_interval, welch
@@ -25,20 +25,25 @@ def _weights(study: Study) -> np.ndarray:
     return np.ones(study.n_items) if study.weights is None else study.weights
 
 
-def with_split_decisions(study: Study, verdicts: Rows) -> Rows:
-    """Add how many items a pair decides differently, and how many of those are contested."""
-    contested = top_shares(study.soft) < CONTESTED_BELOW
+def split_decisions(study: Study, a: str, b: str) -> np.ndarray:
+    """How many items two models decide differently, and how many of those are contested.
 
-    def counts(a: Run, b: Run) -> tuple[int, int]:
-        multilabel = study.task == "multilabel"
-        differ = (a.decisions != b.decisions).any(axis=1) if multilabel else a.codes != b.codes
-        return int(differ.sum()), int((differ & contested).sum())
+    Both are means over the pairs of their runs.
+    """
+    counts = []
+    for first, second in product(study.models[a], study.models[b]):
+        if study.task == "multilabel":
+            differ = (first.decisions != second.decisions).any(axis=1)
+        else:
+            differ = first.codes != second.codes
+        counts.append((differ.sum(), (differ & study.contested).sum()))
+    return np.mean(counts, axis=0)
 
+
+def with_split_decisions(verdicts: Rows, counts: Callable[[str, str], np.ndarray]) -> Table:
     for row in verdicts:
-        runs = product(study.models[row["a"]], study.models[row["b"]])
-        means = np.mean([counts(a, b) for a, b in runs], axis=0)
-        row["decided_differently"], row["contested"] = (round(mean) for mean in means)
-    return verdicts
+        row["decided_differently"], row["contested"] = map(round, counts(row["a"], row["b"]))
+    return Table.from_rows(verdicts, VERDICT_COLUMNS)
 
 
 def _with_probabilities(study: Study) -> dict[str, list[np.ndarray]]:

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from splitvote.comparison.disagreement import majority_against_labels
+from splitvote.comparison.disagreement import MajoritySums
 from splitvote.comparison.estimates import Estimate
 from splitvote.comparison.scoring import Cards, Key
 from splitvote.comparison.study import PROBABILITIES, Study, View
@@ -42,25 +42,22 @@ def has_repeated_votes(study: Study) -> bool:
     return bool(soft.totals.max() > 1 if soft.has_counts else soft.sparse_matrix.nnz > soft.n_items)
 
 
-def reference_notes(study: Study) -> Iterator[Note]:
-    if study.labels is None:
-        if has_repeated_votes(study) and study.models:
-            yield Note(
-                "hard_reference_is_majority",
-                study.n_items,
-                "The hard reference is the majority of the same votes, with ties split evenly, so "
-                "the verdict cannot reveal one annotator's habit. --labels gives a separate one.",
-            )
-        return
-    matches, chance = majority_against_labels(study)
-    luck = 2 * np.sqrt(chance * (1 - chance) / study.n_items)
-    if (
-        matches - chance < min(0.1 * (1 - chance) + luck, 0.5 * (1 - chance))
-        and study.n_items >= 10
-    ):
+def reference_notes(study: Study, sums: MajoritySums | None = None) -> Iterator[Note]:
+    """``sums`` are those of all the items, where the study holds only some."""
+    sums = sums or MajoritySums.of(study)
+    if study.labels is None and has_repeated_votes(study) and study.models:
+        yield Note(
+            "hard_reference_is_majority",
+            sums.items,
+            "The hard reference is the majority of the same votes, with ties split evenly, so the "
+            "verdict cannot reveal one annotator's habit. --labels gives a separate one.",
+        )
+    matches, chance = sums.matches / sums.items, sums.chance
+    luck = 2 * np.sqrt(chance * (1 - chance) / sums.items)
+    if matches - chance < min(0.1 * (1 - chance) + luck, (1 - chance) / 2) and sums.items >= 10:
         yield Note(
             "labels_near_chance",
-            study.n_items,
+            sums.items,
             f"The majority vote equals the hard label on {matches:.1%} of items, and chance gives "
             f"{chance:.1%}. The files are probably misaligned: check the order of their rows and "
             "classes.",
@@ -166,14 +163,15 @@ def undefined_notes(
         yield Note("zero_division", max(met.values()), f"0/0 occurs in {where}. {_AS[convention]}")
 
 
-def sampling_notes(study: Study, bootstrap: Bootstrap, resample: str) -> Iterator[Note]:
-    votes, units = study.votes, bootstrap.n_units
-    if not bootstrap.resamples:
-        return
-    if units < FEW_UNITS:
+def size_notes(bootstrap: Bootstrap) -> Iterator[Note]:
+    if bootstrap.resamples and (units := bootstrap.n_units) < FEW_UNITS:
         things = counted(units, "item" if bootstrap.groups is None else "group")
         outcome = "there is no interval" if units < 2 else "the intervals are rough"
         yield Note("few_units", units, f"With only {things} to resample, {outcome}.")
+
+
+def panel_notes(study: Study, resample: str) -> Iterator[Note]:
+    votes = study.votes
     if not isinstance(votes, Votes) or not study.models:
         return
     panel = int(np.count_nonzero(votes.votes_per_annotator))

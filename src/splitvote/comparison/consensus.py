@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from splitvote.aggregation.registry import METHODS
 from splitvote.aggregation.run import aggregate
 from splitvote.comparison.study import Study
 from splitvote.core.arrays import entry_rows, ratio, reduce_rows, with_entries
@@ -13,9 +14,6 @@ from splitvote.core.notes import Note, counted, distinct_notes
 from splitvote.core.soft_labels import SoftLabels
 from splitvote.core.votes import Votes
 from splitvote.evaluation.matrices import scale_rows, sum_rows
-
-# These weigh votes to pick a label. What they call probabilities are only the weighted shares.
-_VOTING = ("majority", "wawa", "iwmv", "twothird", "plantnet")
 
 
 def _winners(shares: sparse.csr_array) -> sparse.csr_array:
@@ -31,7 +29,7 @@ def with_consensus(
     """Fit ``method`` to all the votes, and score the study's items against what it finds."""
     fitted = aggregate(replace(votes, hard_labels=None), method, gold=gold, seed=seed)
     probabilities, codes = fitted.probabilities[study.rows], fitted.label_codes[study.rows]
-    voting = fitted.method in _VOTING
+    voting = not METHODS[fitted.method].soft  # Its probabilities are only weighted vote shares.
     if study.task == "multilabel":
         decided = np.where(np.isclose(probabilities, 0.5), 0.5, probabilities > 0.5)
         consensus, labelled = decided if voting else probabilities, (codes >= 0).all(axis=1)

@@ -1,5 +1,9 @@
 """How the votes split, and where that leaves the models' errors."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
@@ -15,30 +19,45 @@ from splitvote.evaluation.measures import accuracy_per_item
 LISTED = 10
 
 
-def majority_against_labels(study: Study) -> tuple[float, float]:
-    """How often the majority equals the hard label, and how often it would by chance.
+@dataclass(frozen=True, eq=False)
+class MajoritySums:
+    """The majority vote, with ties to the first class, against the user's own hard labels."""
 
-    A tie goes to the first class. Both are NaN without single labels of the user's own.
-    """
-    if study.labels is None or study.task == "multilabel":
-        return np.nan, np.nan
-    majority, n_items = study.soft.majority, study.n_items
-    matches = entries_at(study.labels, np.arange(n_items), majority).mean()
-    chance = np.bincount(majority, minlength=len(study.classes)) @ sum_columns(study.labels)
-    return float(matches), float(chance / n_items**2)
+    items: int
+    matches: float  # NaN without such labels.
+    by_class: np.ndarray  # Each class's majorities in one row, and its hard labels in another.
+
+    @classmethod
+    def of(cls, study: Study) -> MajoritySums:
+        if study.labels is None or study.task == "multilabel":
+            return cls(study.n_items, np.nan, np.full((2, 1), np.nan))
+        majority = study.soft.majority
+        matches = entries_at(study.labels, np.arange(study.n_items), majority).sum()
+        counts = [np.bincount(majority, minlength=len(study.classes)), sum_columns(study.labels)]
+        return cls(study.n_items, float(matches), np.array(counts))
+
+    def __add__(self, other: MajoritySums) -> MajoritySums:
+        return MajoritySums(
+            self.items + other.items, self.matches + other.matches, self.by_class + other.by_class
+        )
+
+    @property
+    def chance(self) -> float:
+        """How often the two would match if their rows were in unrelated orders."""
+        return float(self.by_class[0] @ self.by_class[1]) / self.items**2
 
 
 def disagreement(soft: SoftLabels, study: Study) -> Row:
     """The headline figures of all the items with votes."""
     top = top_shares(soft)
-    matches, chance = majority_against_labels(study)
+    sums = MajoritySums.of(study)
     return Row(
         items=soft.n_items,
         median_votes=float(np.median(soft.totals)) if soft.has_counts else None,
         mean_top_share=float(top.mean()),
         contested=int((top < CONTESTED_BELOW).sum()),
-        majority_equals_label=matches,
-        majority_equals_label_by_chance=chance,
+        majority_equals_label=sums.matches / sums.items,
+        majority_equals_label_by_chance=sums.chance,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,23 +13,22 @@ from splitvote.comparison.costs import cost_matrix
 from splitvote.comparison.differences import (
     DIFFERENCE_COLUMNS,
     SCORE_COLUMNS,
-    VERDICT_COLUMNS,
     Rows,
     difference_rows,
     score_rows,
     verdict_rows,
 )
-from splitvote.comparison.estimates import Uncertainty
+from splitvote.comparison.estimates import Estimate, Uncertainty
 from splitvote.comparison.item_columns import item_column, item_groups, item_weights, sorted_groups
 from splitvote.comparison.references import as_reference
 from splitvote.comparison.result import Evaluation
-from splitvote.comparison.scoring import panel_size, score_study, scorecards
+from splitvote.comparison.scoring import Key, panel_size, score_study, scorecards
 from splitvote.comparison.study import Study, join_study
 from splitvote.core.coding import Coded
 from splitvote.core.errors import InputError, check_choice, check_share, listed
 from splitvote.core.notes import Note, counted, distinct_notes
 from splitvote.core.results import make_settings
-from splitvote.core.soft_labels import SoftLabels
+from splitvote.core.soft_labels import Labelled, SoftLabels
 from splitvote.core.tables import Table
 from splitvote.core.votes import Votes, require_votes
 from splitvote.evaluation.averaging import CONVENTIONS
@@ -155,7 +155,7 @@ def read_models(predictions: Any, logits: bool) -> Models:
     return {name: [replace(run, logits=True) for run in runs] for name, runs in models.items()}
 
 
-def resolve_task(votes: Votes | SoftLabels, task: str | None) -> str:
+def resolve_task(votes: Labelled, task: str | None) -> str:
     task = task if task is None else check_choice("task", task, TASKS)
     if votes.level == "set":
         if task not in (None, "multilabel"):
@@ -163,7 +163,7 @@ def resolve_task(votes: Votes | SoftLabels, task: str | None) -> str:
                 f"The votes are sets of labels, so the task is multilabel, not {task}."
             )
         return "multilabel"
-    if task == "multilabel" and (isinstance(votes, Votes) or votes.has_counts):
+    if task == "multilabel" and getattr(votes, "has_counts", True):
         raise InputError("These votes have one label each. Read them as sets with --level set.")
     if task == "binary" and votes.n_classes > 2:
         raise InputError(
@@ -233,32 +233,30 @@ def _slices(study: Study, method: Method, column: Coded) -> Iterator[tuple[Any, 
         yield name, study.take(rows), replace(method, bootstrap=bootstrap)
 
 
-def _score_part(part: Any, study: Study, method: Method) -> tuple[Rows, Rows, Rows, list[Note]]:
-    """The scores, differences, verdicts and notes of one slice, or of all items."""
-    cards = scorecards(study, method.measures, method.convention)
-    if study.models and not cards:
-        raise InputError(
-            f"{listed(each.name for each in method.measures)} needs probabilities, but only labels "
-            "were given. Give a column for each class, or choose a measure such as accuracy."
-        )
-    panel = method.resample != "items"
-    estimates, sums = score_study(study, cards, method.bootstrap, resample_annotators=panel)
+def compare(
+    part: Any, study: Study, method: Method, estimates: dict[Key, Estimate]
+) -> tuple[Rows, Rows, Rows]:
+    """The scores and differences of one slice, or with the verdicts those of all items."""
     uncertainty = method.uncertainty(study)
-    notes = list(cautions.undefined_notes(study, cards, sums))
     of_decisions = [measure for measure in method.measures if not measure.needs_probabilities]
     verdicts: Rows = []
+    if part is None and of_decisions and method.bootstrap.resamples and len(study.models) > 1:
+        judged = min(of_decisions, key=lambda measure: measure.name != "accuracy")
+        verdicts = verdict_rows(estimates, judged, uncertainty)
+    scores = score_rows(estimates, method.measures, uncertainty, part)
+    return scores, difference_rows(estimates, uncertainty, part), verdicts
+
+
+def _score_part(part: Any, study: Study, method: Method) -> tuple[Rows, Rows, Rows, list[Note]]:
+    cards = scorecards(study, method.measures, method.convention)
+    panel = method.resample != "items"
+    estimates, sums = score_study(study, cards, method.bootstrap, resample_annotators=panel)
+    notes = [*cautions.undefined_notes(study, cards, sums), *cautions.size_notes(method.bootstrap)]
     if part is None:
         notes += cautions.proper_score_notes(estimates)
-        if of_decisions and method.bootstrap.resamples and len(study.models) > 1:
-            judged = min(of_decisions, key=lambda measure: measure.name != "accuracy")
-            verdicts = verdict_rows(estimates, judged, uncertainty)
     else:
-        notes += [
-            n for n in cautions.sampling_notes(study, method.bootstrap, "") if n.code == "few_units"
-        ]
         notes = [replace(note, message=f"In the slice {part!r}: {note}") for note in notes]
-    scores = score_rows(estimates, method.measures, uncertainty, part)
-    return scores, difference_rows(estimates, uncertainty, part), verdicts, notes
+    return *compare(part, study, method, estimates), notes
 
 
 def evaluate_study(study: Study, method: Method, slices: Coded | None = None) -> Evaluation:
@@ -294,11 +292,13 @@ def evaluate_study(study: Study, method: Method, slices: Coded | None = None) ->
             cautions.model_notes(study, method.measures),
             cautions.measure_notes(study, method.measures),
             notes,
-            cautions.sampling_notes(study, bootstrap, method.resample),
+            cautions.panel_notes(study, method.resample) if bootstrap.resamples else (),
         ),
         scores=Table.from_rows(scores, SCORE_COLUMNS),
         differences=Table.from_rows(differences, DIFFERENCE_COLUMNS),
-        verdicts=Table.from_rows(breakdowns.with_split_decisions(study, verdicts), VERDICT_COLUMNS),
+        verdicts=breakdowns.with_split_decisions(
+            verdicts, partial(breakdowns.split_decisions, study)
+        ),
         tnorm_drift=breakdowns.tnorm_drift(study),
         reliability=breakdowns.reliability(study),
         annotator_verdicts=by_annotator,

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from splitvote.comparison.estimates import Estimate
-from splitvote.comparison.study import Run, Study, View
+from splitvote.comparison.study import Study, View
 from splitvote.core.arrays import entry_rows, reduce_rows, with_entries
+from splitvote.core.errors import InputError, listed
 from splitvote.core.progress import progress
 from splitvote.core.threads import in_threads
 from splitvote.core.votes import Votes
@@ -34,7 +35,16 @@ def scorecards(study: Study, measures: list[Measure], convention: str) -> Cards:
             ]
             if usable:
                 cards[model, view] = Scorecard(usable, convention)
+    if study.models and not cards:
+        raise InputError(
+            f"{listed(each.name for each in measures)} needs probabilities, but only labels were "
+            "given. Give a column for each class, or choose a measure such as accuracy."
+        )
     return cards
+
+
+def pooled_statistics(card: Scorecard, pair: Pair, bootstrap: Bootstrap) -> list[Matrix]:
+    return bootstrap.all_by_bucket(lambda rows: card.statistics(pair.take(rows)), 2 * pair.width)
 
 
 def resampled_values(
@@ -57,13 +67,7 @@ def resampled_values(
 def _score_run(card: Scorecard, pair: Pair, bootstrap: Bootstrap) -> tuple[Sums, np.ndarray]:
     if not bootstrap.resamples:
         return card.total(pair), np.empty((0, len(card.measures)))
-    # Blocks are cut by the classes alone, so a score never depends on what else was asked for.
-    pooled = bootstrap.all_by_bucket(lambda rows: card.statistics(pair.take(rows)), 2 * pair.width)
-    return resampled_values(card, [_by_rows(matrix) for matrix in pooled], bootstrap)
-
-
-def _by_rows(matrix: Matrix) -> Matrix:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
+    return resampled_values(card, pooled_statistics(card, pair, bootstrap), bootstrap)
 
 
 def _with_other_panels(study: Study, votes: Votes) -> Callable[[np.ndarray], Study]:
@@ -119,23 +123,37 @@ def score_study(
     panels: dict[tuple[str, View], np.ndarray] = {}
     if resample_annotators and bootstrap.resamples and isinstance(study.votes, Votes):
         panels = _panel_draws(study, study.votes, cards, bootstrap)
-    unmoved = np.zeros(min(bootstrap.resamples, MOST_PANEL_RESAMPLES))
-    estimates, first_sums = {}, {}
+    estimates: dict[Key, Estimate] = {}
+    first_sums = {}
     with progress("Scoring", len(cards)) as advance:
-        for (model, view), card in cards.items():
-            runs: list[Run] = study.models[model]
-            scored = [_score_run(card, study.pair(run, view), bootstrap) for run in runs]
-            values = np.array([card.values(sums) for sums, _ in scored])
-            over_items = np.mean([draws for _, draws in scored], axis=0)
-            first_sums[model, view] = scored[0][0]
-            for at, measure in enumerate(card.measures):
-                # An annotator drawn twice agrees with themself, which a pair of votes must not.
-                moves = (model, view) in panels and measure.name != "squared_distance"
-                over_annotators = panels[model, view][:, at] if moves else unmoved
-                estimate = Estimate(values[:, at], over_items[:, at], over_annotators)
-                estimates[model, view, measure.name] = estimate
+        for key, card in cards.items():
+            pairs = [study.pair(run, key[1]) for run in study.models[key[0]]]
+            scored = [_score_run(card, pair, bootstrap) for pair in pairs]
+            estimates |= estimates_of(key, card, scored, panels.get(key))
+            first_sums[key] = scored[0][0]
             advance()
     return estimates, first_sums
+
+
+def estimates_of(
+    key: tuple[str, View],
+    card: Scorecard,
+    runs: list[tuple[Sums, np.ndarray]],
+    panels: np.ndarray | None = None,
+) -> dict[Key, Estimate]:
+    """One model's estimates under one view, from each run's sums and resampled values."""
+    values = np.array([card.values(sums) for sums, _ in runs])
+    over_items = np.mean([draws for _, draws in runs], axis=0)
+    unmoved = np.zeros(min(len(over_items), MOST_PANEL_RESAMPLES))
+    return {
+        (*key, measure.name): Estimate(
+            values[:, at],
+            over_items[:, at],
+            # An annotator drawn twice agrees with themself, which a pair of votes must not.
+            unmoved if panels is None or measure.name == "squared_distance" else panels[:, at],
+        )
+        for at, measure in enumerate(card.measures)
+    }
 
 
 def panel_size(votes: Votes) -> float:

@@ -17,6 +17,7 @@ from splitvote.core.notes import Note, counted, distinct_notes
 from splitvote.core.predictions import Predictions
 from splitvote.core.soft_labels import SoftLabels
 from splitvote.core.votes import Votes
+from splitvote.evaluation.agreement_bins import CONTESTED_BELOW, top_shares
 from splitvote.evaluation.matrices import Matrix, label_matrix
 from splitvote.evaluation.pairs import Pair
 from splitvote.evaluation.tnorms import PRODUCT, TNorm
@@ -87,6 +88,10 @@ class Study:
             return self.soft.majority_split
         return np.where(np.isclose(self.shares, 0.5), 0.5, self.shares > 0.5)
 
+    @cached_property
+    def contested(self) -> np.ndarray:
+        return top_shares(self.soft) < CONTESTED_BELOW
+
     def views(self, runs: list[Run]) -> Iterator[View]:
         """The references and outputs under which a model can be scored."""
         outputs = ["decisions"] + ["probabilities"] * all(r.probabilities is not None for r in runs)
@@ -135,19 +140,14 @@ def _run(aligned: Aligned, task: str, n_classes: int, threshold: float) -> Run:
     return Run(codes, label_matrix(codes, n_classes), table)
 
 
-def _with_unvoted_classes(
-    votes: Votes | SoftLabels, answers: list[Predictions]
-) -> tuple[Votes | SoftLabels, list[Note]]:
-    classes = joint_classes(votes, answers)
-    if len(classes) == votes.n_classes:
-        return votes, []
-    voted = set(votes.classes)
-    extra = [name for name in classes if name not in voted]
+def unvoted_class_notes(voted: tuple[Any, ...], classes: tuple[Any, ...]) -> list[Note]:
+    known = set(voted)
+    extra = [name for name in classes if name not in known]
     message = (
         f"Nobody voted for {counted(len(extra), 'class')} that the predictions or labels use "
         f"({listed(extra)}). Check that all files name their classes alike."
     )
-    return votes.with_classes(classes), [Note("unvoted_classes", len(extra), message)]
+    return [Note("unvoted_classes", len(extra), message)] if extra else []
 
 
 def _common_rows(
@@ -180,8 +180,8 @@ def join_study(
     answers = [run for runs in models.values() for run in runs] + ([labels] if labels else [])
     multilabel = task == "multilabel"
     notes: list[Note] = []
-    if not multilabel:
-        votes, notes = _with_unvoted_classes(votes, answers)
+    if not multilabel and len(classes := joint_classes(votes, answers)) > votes.n_classes:
+        votes, notes = votes.with_classes(classes), unvoted_class_notes(votes.classes, classes)
     wanted = np.ones(votes.n_items, dtype=bool) if weights is None else weights > 0
     all_labelled = multilabel and votes.level != "set"
     unvoted = ~wanted if all_labelled else votes.soft_labels.totals == 0

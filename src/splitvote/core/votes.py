@@ -107,7 +107,7 @@ class Votes(Labelled):
         item_ids, item_codes = _axis_ids(items, cells.shape[0], "item")
         annotator_ids, annotator_codes = _axis_ids(annotators, width, "annotator")
         classes = None if classes is None else list(classes)
-        labels = _without_minus_one(factorize(cells.ravel(), "The matrix"), classes)
+        labels = without_minus_one(factorize(cells.ravel(), "The matrix"), classes)
         return build_votes(
             Coded(item_ids, np.repeat(item_codes, width)),
             Coded(annotator_ids, np.tile(annotator_codes, len(cells))),
@@ -146,7 +146,7 @@ class Votes(Labelled):
         return build_votes(
             items,
             annotators,
-            _without_minus_one(factorize(labels, "The labels"), classes),
+            without_minus_one(factorize(labels, "The labels"), classes),
             classes=classes,
             level=level,
             exact_labels=exact_labels,
@@ -296,7 +296,7 @@ def _axis_ids(given: Any, length: int, kind: str) -> tuple[np.ndarray, np.ndarra
     return encode_unique_ids(ids, kind, lambda at: f"position {at}")
 
 
-def _without_minus_one(labels: Coded, classes: list[Any] | None) -> Coded:
+def without_minus_one(labels: Coded, classes: list[Any] | None) -> Coded:
     numbers = np.array([label_number(each) or 0 for each in labels.distinct.tolist()], dtype=float)
     on_a_scale = ((numbers < 0) & (numbers != -1)).any()
     if -1 in map(label_number, classes or ()) or (classes is None and on_a_scale):
@@ -316,6 +316,7 @@ def build_votes(
     repeats: str = "last",
     exact_labels: bool = False,
     place: Place | None = None,
+    allow_empty: bool = False,
 ) -> Votes:
     """Check and code three columns with a row a vote. A row with no label keeps its ids."""
     check_choice("rule for repeats", repeats, REPEATS)
@@ -324,7 +325,7 @@ def build_votes(
     annotator_ids, annotator_codes = encode_ids(annotators, "annotator", row_at)
     encoded = encode_labels(labels, row_at, classes=classes, level=level, exact=exact_labels)
     codes, notes = (item_codes, annotator_codes, encoded.codes), encoded.notes
-    if encoded.codes.max(initial=-1) < 0:
+    if encoded.codes.max(initial=-1) < 0 and not allow_empty:
         raise InputError("There is no vote: every label is missing. Check the label column.")
     vote_at = row_at
     if encoded.codes.min() < 0:

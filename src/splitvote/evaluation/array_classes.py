@@ -27,6 +27,8 @@ class LabelColumn:
         """Each row's class. A missing label, or a −1 that is no class, gives −1."""
         code_of = {-1: -1} | {name: code for code, name in enumerate(classes)}
         new_codes = np.array([code_of.get(label, -2) for label in self.labels], dtype=np.int32)
+        if np.array_equal(new_codes, np.arange(len(new_codes))):
+            return self.coded.codes
         codes = recode(self.coded.codes, new_codes)
         if (new_codes == -2).any():
             row = int(codes.argmin())
@@ -39,7 +41,7 @@ class LabelColumn:
 
 def _found_labels(columns: list[LabelColumn]) -> list[Any]:
     found = set().union(*(column.labels for column in columns))
-    kinds = {isinstance(label, str) for label in found}
+    kinds = {issubclass(kind, str) for kind in set(map(type, found))}
     if len(kinds) > 1:
         sides = " and ".join(f"{each.name} has {listed(each.labels, 3)}" for each in columns)
         raise InputError(f"Text and numbers are mixed: {sides}. Use the same class names in both.")
@@ -63,8 +65,7 @@ def infer_classes(
     elif found == [-1, 0, 1]:
         message = "Both sides use −1 beside 0 and 1, so it is a class. Pass classes= if it is not."
         notes = (Note("minus_one_is_a_class", 1, message),)
-    words = any(isinstance(label, str) for label in found)
-    if ordinal and words:
+    if ordinal and any(isinstance(label, str) for label in found):
         raise InputError(f"The order of {listed(found)} is unknown. Give it with classes=.")
     if width is not None:
         if len(found) == width and not (width > 2 and -1 in found):

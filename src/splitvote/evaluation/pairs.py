@@ -55,8 +55,8 @@ class Pair:
     @property
     def width(self) -> int:
         """About how many numbers an item takes while it is worked on."""
-        both_sparse = sparse.issparse(self.truth) and sparse.issparse(self.predicted)
-        return min(self.n_classes, FEW_CLASSES) if both_sparse and self.plain else self.n_classes
+        stays_sparse = self.plain and all(map(sparse.issparse, (self.truth, self.predicted)))
+        return 4 if stays_sparse and self.n_classes > FEW_CLASSES else self.n_classes
 
     def take(self, rows: slice | np.ndarray) -> Pair:
         """Keep some of the items."""

@@ -189,6 +189,10 @@ def people_sentences(report: Report) -> Iterator[str]:
                 f"{flagged:,} of the {counted(len(report.annotators), 'annotator')} "
                 f"{'is' if flagged == 1 else 'are'} flagged for review."
             )
+    if report.judges:
+        passing = [row.model for row in report.judges if row.passes]
+        verb = "pass" if len(passing) > 1 else "passes"
+        yield f"{in_words(passing) or 'No model'} {verb} the test for standing in for an annotator."
 
 
 def findings(report: Report) -> tuple[str, ...]:

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from splitvote.agreement.measure import measure_agreement
 from splitvote.comparison import cautions, disagreement
 from splitvote.comparison.evaluate import (
     choose_method,
@@ -33,6 +32,7 @@ from splitvote.evaluation.ceilings import ceilings
 from splitvote.io.atomic import PathLike, refuse_replacing, replacing
 from splitvote.io.inputs import Models, as_item_data, as_predictions
 from splitvote.reporting.findings import findings
+from splitvote.reporting.panel import Panel, examine_panel
 from splitvote.resampling.bootstrap import Bootstrap
 
 FORMATS = (".html", ".htm", ".md", ".json")
@@ -59,8 +59,10 @@ class Report(Evaluation):
         confused_classes: The pairs of classes that disagreeing votes most often name.
         contested_items: The items whose votes are most split.
         ceilings: How high soft accuracy could go.
-        annotators: The audit's table, where annotator ids are known.
-        judges: The alternative annotator test, where the votes allow it.
+        annotators: With annotator ids, this part of an :class:`Audit`. So too are
+            ``without_flagged`` and ``contradicted``.
+        judges: Where annotators share enough items, this part of a :class:`JudgeAssessment`. So
+            too are ``judge_agreement`` and ``judge_worth``.
         sources: The files that were read.
     """
 
@@ -72,7 +74,12 @@ class Report(Evaluation):
     contested_items: Table
     ceilings: Table
     annotators: Table | None = None
+    without_flagged: Row | None = None
+    contradicted: Table | None = None
     judges: Table | None = None
+    judge_agreement: Table | None = None
+    judge_worth: Table | None = None
+    _panel: Panel = python_only()
     sources: Table = python_only()
     title: str = python_only(default=TITLE)
     _one_vote_each: bool = python_only(default=False)
@@ -155,7 +162,7 @@ def report(
     item_data: Any = None,
     by: Any = None,
     group: Any = None,
-    epsilon: float | None = None,
+    epsilon: float = 0.1,
     resample: str = "items",
     resamples: int = 1000,
     confidence: float = 0.95,
@@ -201,8 +208,16 @@ def report(
         evaluation = evaluate_study(study, method, slices)
         groups_of_all, group_notes = disagreement.errors_by_agreement(crowd)
         limits, ceiling_notes = ceilings(study.soft, bootstrap)
-        options: dict[str, Any] = {"resamples": resamples, "confidence": confidence, "seed": seed}
-        agreement = measure_agreement(given, coefficients=["krippendorff_alpha"], **options)
+        panel = examine_panel(
+            given,
+            models,
+            labels,
+            gold,
+            epsilon,
+            resamples=resamples,
+            confidence=confidence,
+            seed=seed,
+        )
         parts = {part.name: getattr(evaluation, part.name) for part in fields(evaluation)}
         parts["input"] = given.describe()
         parts["notes"] = distinct_notes(
@@ -210,12 +225,13 @@ def report(
             cautions.reference_notes(labelled),
             group_notes,
             ceiling_notes,
-            agreement.notes,
+            panel.notes,
         )
         return Report(
             **parts,
+            **panel.json_parts(),
+            _panel=panel,
             disagreement=disagreement.disagreement(crowd.soft, labelled),
-            agreement=agreement.agreement,
             items_by_agreement=groups_of_all.select("group", "from", "to", "items"),
             agreement_bins=disagreement.errors_by_agreement(study)[0],
             confused_classes=disagreement.confused_classes(crowd.soft),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from splitvote.core.notes import counted
-from splitvote.reporting import crowd_sections, model_sections
+from splitvote.reporting import crowd_sections, model_sections, panel_sections
 from splitvote.reporting.document import Block, Grid, Paragraph, Section
 
 if TYPE_CHECKING:
@@ -73,6 +73,9 @@ def sections(report: Report) -> list[Section]:
         ("ceilings", "How good could a model be?", model_sections.ceilings),
         ("errors", "Where do the models err?", model_sections.errors),
         ("tnorms", "Does the t-norm matter here?", model_sections.tnorms),
+        ("agreement", "How well do the annotators agree?", panel_sections.agreement),
+        ("audit", "Who and what needs a look?", panel_sections.audit),
+        ("judges", "Could a model stand in for an annotator?", panel_sections.judges),
         ("method", "Method and inputs", _method),
     ]
     built = [Section(anchor, title, list(blocks(report))) for anchor, title, blocks in outline]

@@ -14,7 +14,7 @@ from splitvote.core.threads import chunks, in_threads, serial_blas
 # Past this, units are dealt at random into this many buckets, which are then resampled. Buckets
 # are independent and alike, as the units are, so the variance is the same and the cost is fixed.
 MOST_UNITS = 20_000
-_RESAMPLES_A_BLOCK = 50
+_WEIGHTS_A_BLOCK = 500_000
 _CELLS_A_BLOCK = 2_000_000
 _KEPT_BYTES = 20_000_000
 _ITEM_STREAM, _ANNOTATOR_STREAM, _BUCKET_STREAM = range(3)
@@ -55,6 +55,10 @@ class Bootstrap:
         """The number of weights in a resample."""
         return min(self.n_units, MOST_UNITS)
 
+    @property
+    def _pools(self) -> bool:
+        return self.groups is not None or self.n_items > MOST_UNITS
+
     @cached_property
     def buckets(self) -> np.ndarray:
         """Which weight each item takes."""
@@ -67,7 +71,7 @@ class Bootstrap:
 
     def blocks(self) -> list[slice]:
         """The resamples, a few at a time."""
-        return chunks(self.resamples, _RESAMPLES_A_BLOCK)
+        return chunks(self.resamples, _WEIGHTS_A_BLOCK // max(self.n_buckets, 2000))
 
     @cached_property
     def _kept_weights(self) -> dict[int, np.ndarray]:
@@ -89,8 +93,9 @@ class Bootstrap:
     def _draw(self, stream: int, block: slice, size: int) -> np.ndarray:
         random = np.random.default_rng([self.seed, stream, block.start])
         weights = np.empty((block.stop - block.start, size))
-        for row in weights:
-            row[:] = np.bincount(random.integers(size, size=size), minlength=size)
+        drawn = np.asarray(random.integers(size, size=weights.shape))
+        for row, picks in zip(weights, drawn, strict=True):
+            row[:] = np.bincount(picks, minlength=size)
         return weights
 
     def by_bucket(self, statistics: Statistics, width: int = 1) -> Any:
@@ -108,7 +113,7 @@ class Bootstrap:
             lambda rows: [self._pool(matrix, rows) for matrix in statistics(rows)],
             chunks(self.n_items, max(_CELLS_A_BLOCK // width, 1)),
         )
-        if self.n_buckets == self.n_items and self.groups is None:
+        if not self._pools:
             return [_stack(list(parts)) for parts in zip(*pooled, strict=True)]
         totals = next(pooled)
         for parts in pooled:
@@ -116,14 +121,14 @@ class Bootstrap:
         return totals
 
     def _pool(self, matrix: Any, rows: slice) -> Any:
-        if self.n_buckets == self.n_items and self.groups is None:
+        if not self._pools:
             return matrix
         buckets = self.buckets[rows]
         members = sparse.csc_array(
             (np.ones(len(buckets)), buckets, np.arange(len(buckets) + 1)),
             shape=(self.n_buckets, len(buckets)),
         )
-        return members @ matrix
+        return (members.tocsr() if sparse.issparse(matrix) else members) @ matrix
 
     def each_block(self, work: Callable[[np.ndarray], Any]) -> Iterator[Any]:
         """Yield what ``work`` makes of each block's bucket weights."""

@@ -32,7 +32,7 @@ CEILING_NAMES = {
 }
 
 
-def _percent(share: float, _position: int) -> str:
+def _percent(share: float, _position: float) -> str:
     return f"{round(100 * share, 6):zg}%"
 
 

@@ -61,7 +61,7 @@ def name_rows(ax: Axes, names: Sequence[str]) -> None:
 
 def draw_intervals(ax: Axes, rows: Sequence[Row], at: Any, series: int, **style: Any) -> Any:
     """Draw estimates with their intervals, at the given heights."""
-    style = {"color": COLOURS[series], "marker": MARKERS[series], "markersize": 5.5} | style
+    style = {"color": COLOURS[series], "marker": MARKERS[series], "markersize": 5.5, **style}
     ax.hlines(at, [row.low for row in rows], [row.high for row in rows], color=style["color"])
     return ax.plot([row.value for row in rows], at, linestyle="none", **style)[0]
 
@@ -118,7 +118,7 @@ def plot_differences(
     return ax
 
 
-def draw_model_lines(ax: Axes, lines: Mapping[str, tuple[Any, Any]]) -> None:
+def draw_model_lines(ax: Axes, lines: dict[str, tuple[Any, Any]]) -> None:
     """Draw a line a model. Past six, only the first and the last are named."""
     many = len(lines) > len(COLOURS)
     named = [next(iter(lines)), next(reversed(lines))] if many else list(lines)

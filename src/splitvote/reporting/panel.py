@@ -1,0 +1,62 @@
+"""What a report adds when it knows who cast each vote."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from splitvote.agreement.measure import measure_agreement
+from splitvote.agreement.result import Agreement
+from splitvote.comparison.judge_result import JudgeAssessment
+from splitvote.comparison.judges import assess_judge
+from splitvote.core.notes import Note, distinct_notes
+from splitvote.core.predictions import Predictions
+from splitvote.core.soft_labels import SoftLabels
+from splitvote.core.votes import Votes
+from splitvote.io.inputs import Models
+from splitvote.quality.audit import audit
+from splitvote.quality.result import Audit
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Counts and shares give alpha alone. The judge test also needs models and shared items."""
+
+    agreement: Agreement
+    audit: Audit | None = None
+    judges: JudgeAssessment | None = None
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        parts = (self.agreement, self.audit, self.judges)
+        return distinct_notes(*(part.notes for part in parts if part is not None))
+
+    def json_parts(self) -> dict[str, Any]:
+        """The report's fields that come from here."""
+        parts: dict[str, Any] = {"agreement": self.agreement.agreement}
+        if self.audit is not None:
+            names = ("annotators", "without_flagged", "contradicted")
+            parts |= {name: getattr(self.audit, name) for name in names}
+        if self.judges is not None:
+            names = ("judges", "judge_agreement", "judge_worth")
+            parts |= {name: getattr(self.judges, name) for name in names}
+        return parts
+
+
+def examine_panel(
+    votes: Votes | SoftLabels,
+    models: Models,
+    labels: Predictions | None,
+    gold: Predictions | None,
+    epsilon: float,
+    **options: Any,
+) -> Panel:
+    """``options`` are ``resamples``, ``confidence`` and ``seed``."""
+    if not isinstance(votes, Votes):
+        return Panel(measure_agreement(votes, coefficients="krippendorff_alpha", **options))
+    agreement = measure_agreement(votes, by=["class", "pair"], **options)
+    settings = {name: options[name] for name in ("confidence", "seed")}
+    audited = audit(votes, gold=gold, labels=labels, **settings)
+    if not models or votes.votes_per_item.max() < 2:
+        return Panel(agreement, audited)
+    judges = assess_judge(votes, models, epsilon=epsilon, **options)
+    tested = any(row.passes is not None for row in judges.judges)
+    return Panel(agreement, audited, judges if tested else None)
