@@ -183,3 +183,20 @@ def test_the_worth_chart_marks_the_models_that_share_a_curve(study):
         return {text.get_text()[0] for text in legend.get_texts()}
 
     assert (marked(), marked(model="b")) == ({"a", "c"}, {"b"})
+
+
+def test_a_file_by_annotator_holds_several_models(study, run, tmp_path):
+    matrix, answers = study(missing=0)
+    people = {f"p{at}": dict(enumerate(labels)) for at, labels in enumerate(matrix.T.tolist())}
+    models = {
+        "a": dict(enumerate((answers + 0.5).tolist())),
+        "b": dict(enumerate(answers.tolist())),
+    }
+    for name, content in {"people": people, "models": models}.items():
+        (tmp_path / f"{name}.json").write_text(json.dumps(content))
+    printed = run(
+        *("judge", tmp_path / "people.json", "--format", "json-by-annotator"),
+        *("-p", tmp_path / "models.json", "--level", "interval", "--json"),
+    )
+    wanted = assess(matrix, models, level="interval")
+    assert json.loads(printed.stdout)["judges"] == wanted.judges.to_dicts()

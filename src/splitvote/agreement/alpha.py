@@ -22,14 +22,23 @@ def alpha_from_sums(observed: float, totals: np.ndarray, distance: Distance) -> 
     return float(1 - ratio(observed, expected))
 
 
-def alpha_terms(panels: Panels, distance: Distance) -> tuple[np.ndarray, np.ndarray]:
-    """Each item's part of the observed and of the expected disagreement."""
-    totals = panels.totals
+def plain_alpha_terms(
+    panels: Panels, distance: Distance, totals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's part of the observed and of the expected disagreement, at a fixed distance.
+
+    ``totals`` are the whole sample's, of which ``panels`` may be one partition.
+    """
     n_votes, to_all = totals.sum(), distance.to_totals(totals)
     all_pairs = (totals * to_all).sum()
-    observed = panels.sizes * panels.disagreement(distance)
     expected = (2 * (panels.counts @ to_all) - panels.sizes * all_pairs / n_votes) / (n_votes - 1)
-    if isinstance(distance, Ordinal) and all_pairs > 0:
+    return panels.sizes * panels.disagreement(distance), expected
+
+
+def alpha_terms(panels: Panels, distance: Distance) -> tuple[np.ndarray, np.ndarray]:
+    """The terms of a whole sample, which allow for an ordinal distance that follows the votes."""
+    observed, expected = plain_alpha_terms(panels, distance, panels.totals)
+    if isinstance(distance, Ordinal) and expected.sum() > 0:
         observed = observed + _pull_on_ranks(panels, distance, observed.sum() / expected.sum())
     return observed, expected
 
