@@ -1,6 +1,7 @@
 """Joining predictions, hard labels and gold to the votes, by item id and class name."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from splitvote.core.predictions import Predictions
 from splitvote.core.soft_labels import Labelled
 
 ABSENT, UNKNOWN = -1, -2
+
+_CLASS_PREFIX = re.compile(r"^class[_. ]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +103,9 @@ def _scores(answers: Predictions, target: Labelled) -> np.ndarray | None:
 def _column_codes(answers: Predictions, target: Labelled) -> np.ndarray:
     names = list(answers.classes or ())
     codes = _class_codes(names, target.classes, target.exact_labels)
+    if (codes < 0).all():
+        names = [_CLASS_PREFIX.sub("", name) if isinstance(name, str) else name for name in names]
+        codes = _class_codes(names, target.classes, target.exact_labels)
     positions = [label_number(name) for name in names]
     if (codes < 0).all() and target.declared and set(positions) == set(range(target.n_classes)):
         return np.array(positions)
@@ -117,7 +123,7 @@ def unvoted_classes(answers: Predictions, target: Labelled) -> list[Any]:
         rows, _ = item_rows(answers, target.items)
         used[answers.labels.codes[rows[rows >= 0]]] = True
         names = answers.labels.distinct[(codes == UNKNOWN) & used[:-1]].tolist()
-    elif answers.classes is not None:
+    elif answers.labels is None and answers.classes is not None:
         codes = _column_codes(answers, target)
         names = [name for name, code in zip(answers.classes, codes, strict=True) if code < 0]
     else:  # Columns without names are classes 0..K−1, if the votes count from 0 too.
@@ -204,6 +210,11 @@ def _probabilities(
         return answers.place(int(rows[at]))
 
     width = scores.shape[1]
+    if answers.labels is not None and answers.classes:
+        heading = _class_codes(list(answers.classes), target.classes, target.exact_labels)
+        # pandas heads a lone column 0, whatever it holds.
+        is_class = heading[0] >= 0 and label_number(answers.classes[0]) is None
+        answers = answers if is_class else replace(answers, classes=None)
     codes = np.arange(width) if answers.classes is None else _column_codes(answers, target)
     if codes.min() < 0 or len(set(codes.tolist())) < width:
         raise InputError(

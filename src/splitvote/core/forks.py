@@ -1,4 +1,4 @@
-"""Whether polars may be used here: its threads do not survive a fork, and it then waits for ever."""
+"""Whether polars may be used here: its threads do not survive a fork, and it then hangs."""
 
 import os
 import sys

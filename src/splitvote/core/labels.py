@@ -162,8 +162,8 @@ def _encode_single(
             spellings.setdefault(key, []).append(at)
     if len(spellings) > MOST_CLASSES and sum(type(key) is str for key in spellings) > MOST_CLASSES:
         raise InputError(
-            f"{place(0)}: the labels ({listed(labels, 3)}) make {len(spellings):,} classes, and the "
-            f"limit is {MOST_CLASSES:,}. If these are ids or free text, set --label-column."
+            f"{place(0)}: the labels ({listed(labels, 3)}) make {len(spellings):,} classes, and "
+            f"the limit is {MOST_CLASSES:,}. If these are ids or free text, set --label-column."
         )
     if declared is not None and len(spellings) > len(named):
         strays = [at for key, group in spellings.items() if key not in named for at in group]

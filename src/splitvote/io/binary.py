@@ -2,14 +2,19 @@
 
 import io
 import math
+import os
 import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
+from splitvote.core.arrays import object_array
+from splitvote.core.coding import Coded, concatenate
 from splitvote.core.errors import InputError, listed, shown
 from splitvote.core.forks import polars_is_safe
 from splitvote.io.frames import frame_grid
@@ -64,6 +69,33 @@ def read_parquet(data: bytes, source: str) -> Grid:
         scan = pl.scan_parquet(data)
         check_cells(scan.select(pl.len()).collect().item() * len(scan.collect_schema()), source)
         return frame_grid(scan.collect(), source)
+
+
+def parquet_parts(folder: Path) -> list[Path]:
+    """The files of a partitioned table: those in the folder, and in folders named ``key=value``."""
+    if not os.path.isdir(folder):  # noqa: PTH112
+        return []
+    own = [path for path in folder.glob("*.parquet") if not path.name.startswith((".", "_"))]
+    parts = [*filter(Path.is_file, own), *(x for y in folder.glob("*=*") for x in parquet_parts(y))]
+    # part.2 comes before part.10, since the last of repeated votes counts.
+    return sorted(parts, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+
+
+def read_parquet_folder(folder: Path, parts: list[Path]) -> Grid:
+    pieces: list[dict[str, Coded]] = []
+    for path in parts:
+        with refusing_damage(str(path), "Parquet"):
+            grid = read_parquet(path.read_bytes(), str(path))
+        columns = {name: grid.coded(name) for name in grid.names}
+        for key, _, value in (each.partition("=") for each in path.relative_to(folder).parts[:-1]):
+            constant = Coded(object_array([unquote(value)]), np.zeros(len(grid), np.int32), True)
+            columns.setdefault(key, constant)
+        if pieces and columns.keys() != pieces[0].keys():
+            raise InputError(
+                f"{path} and {parts[0]} have different columns. Name the files singly."
+            )
+        pieces.append(columns)
+    return Grid({key: concatenate([x[key] for x in pieces]) for key in pieces[0]}, str(folder))
 
 
 def arrow_parquet(source: str) -> Any:

@@ -3,12 +3,15 @@
 import ast
 import json
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable
 from typing import Any
 
 from splitvote.core.coding import is_missing
 from splitvote.core.labels import is_no_vote
+from splitvote.io.json_text import nesting
+from splitvote.io.limits import MOST_NESTING
 
 LIST_SEPARATOR = "|"  # Between the members of a list in the tables that we write.
 
@@ -16,7 +19,6 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _WRITTEN_NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?\s*%?", re.ASCII)
 _GROUPING = re.compile(r"(?<=\d)['’ ](?=\d{3}(?!\d))")
-_SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2009": " ", "−": "-"})
 _THOUSANDS = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ",."}
 _LONGEST_LITERAL = 1_000_000
 
@@ -39,11 +41,15 @@ def unguard(text: str, *, trim: bool = False, formulas: bool = True) -> str:
     return text.strip() if trim else text
 
 
+def _plain_digits(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("−", "-").strip()
+
+
 def looks_numeric(value: Any) -> bool:
     """Whether a cell is a number under some convention."""
     if not isinstance(value, str):
         return isinstance(value, int | float) or type(value).__name__ == "Decimal"
-    text = value.translate(_SPACES).strip()
+    text = _plain_digits(value)
     return bool(_WRITTEN_NUMBER.fullmatch(text)) or text.lstrip("+-").lower() in ("inf", "infinity")
 
 
@@ -69,12 +75,17 @@ def written_number(value: Any, mark: str) -> float:
         return float("nan")
     if not looks_numeric(value):
         raise ValueError(value)
-    text = _GROUPING.sub("", value.translate(_SPACES).strip())
+    text = _GROUPING.sub("", _plain_digits(value))
     digits, other = text.removesuffix("%").rstrip(), "." if mark == "," else ","
     whole, point, fraction = digits.partition(mark)
     if _THOUSANDS[other].fullmatch(whole):
         digits = whole.replace(other, "") + point + fraction
     return float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
+
+
+def _is_deep(text: str) -> bool:
+    many = text.count("[") + text.count("{") > MOST_NESTING
+    return many and nesting(text.encode(errors="replace")) > MOST_NESTING
 
 
 def nested(value: Any) -> Any:
@@ -84,11 +95,10 @@ def nested(value: Any) -> Any:
     text = value.strip()
     if text[:1] + text[-1:] not in ("[]", "{}") or len(text) > _LONGEST_LITERAL:
         return value
-    if text.count("[") + text.count("{") > 200:
-        return value
     try:
-        return json.loads(text)
+        return value if _is_deep(text) else json.loads(text)
     except ValueError:
+        text = text.replace("\xa0", " ")
         if "," not in text:  # NumPy parts the members with spaces.
             text = re.sub(r"(?<=[\d.'\"])\s+(?=[-\d'\"])", ", ", text)
     try:

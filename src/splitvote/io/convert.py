@@ -21,7 +21,9 @@ from splitvote.io.grid import Grid
 from splitvote.io.inputs import as_votes
 from splitvote.io.item_ids import id_like_columns
 from splitvote.io.layouts.folder import IDS, TRUTH
+from splitvote.io.layouts.wide import voting_columns
 from splitvote.io.names import ANNOTATOR_MARK, CLASS_MARK, affixed_classes, is_aside
+from splitvote.io.options import Options
 from splitvote.io.sources import is_path
 from splitvote.io.writers import table_suffix, write_table
 
@@ -44,7 +46,13 @@ def _headings(names: Any, mark: str) -> list[str]:
     grid = Grid(dict.fromkeys(texts, ()), "")
     roles = [usual_columns(role, texts) for role in ("annotator", "label")]
     odd = [text.startswith((mark, "(column ", ANNOTATOR_MARK)) or is_aside(text) for text in texts]
-    clash = any(odd) or any(roles) or id_like_columns(grid) or len(affixed_classes(texts)) > 1
+    clash = (
+        any(odd)
+        or grid.index_names
+        or any(roles)
+        or id_like_columns(grid)
+        or len(affixed_classes(texts)) > 1
+    )
     return [mark + text for text in texts] if clash else texts
 
 
@@ -59,7 +67,11 @@ def _wide(votes: Votes) -> Table:
         )
     labels = object_array([*votes.classes, None])
     columns = zip(_headings(votes.annotators, ANNOTATOR_MARK), cells, strict=True)
-    return Table({"item": votes.items, **{name: labels[codes] for name, codes in columns}})
+    found = {name: labels[codes] for name, codes in columns}
+    # An annotator who shares no label with the others could be taken for a column of text.
+    if len(voting_columns(Grid(found, ""), None, Options())) < len(found):
+        found = {ANNOTATOR_MARK + name: column for name, column in found.items()}
+    return Table({"item": votes.items, **found})
 
 
 def _tally(soft: SoftLabels, layout: str) -> Table:

@@ -30,11 +30,11 @@ _SNIFFED_BYTES = 2**20
 
 
 def _rows(data: bytes, separator: str, source: str, first_line: int = 1) -> Iterator[Row]:
+    ending = f" +(?=[{separator}\r\n]|\\Z)".encode()
+    if separator != " " and re.search(b'"' + ending, data):  # Spaces after a closing quote.
+        data = re.sub(b'("[^"]*")(?:' + ending + b")?", rb"\1", data)
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
     lines = (" ".join(line.split()) for line in text) if separator == " " else text
-    if b'" ' in data:  # Spaces after a closing quote are the one fault that is let through.
-        after_quote = re.compile(rf'(?<=[^"{separator}]") +(?=[{separator}]|\r?$)')
-        lines = (after_quote.sub("", line) for line in lines)
     spaced = separator == " " or f'{separator} "'.encode() in data
     csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS))
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
@@ -63,10 +63,12 @@ def _fit(data: bytes, separator: str) -> float:
         digits = sum(bool(re.search(r"\d", cell)) for cells in rows for cell in cells)
         if 2 * digits <= sum(map(len, rows)) and (len(rows[0]) < 3 or len(widths) > 1):
             return 0
-    if separator == "," and len(rows[0]) == 1 and set(widths) == {2}:
-        if all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(cells)) for cells in rows[1:]):
-            return 0  # One column with decimal commas.
-    return widths.most_common(1)[0][1] / len(rows)
+    numbers = (re.fullmatch(r"-?\d+(,\d+)?", ",".join(cells)) for cells in rows[1:])
+    if separator == "," and len(rows[0]) == 1 and all(numbers):
+        return 0  # One column with decimal commas.
+    # Under a wrong separator, the quotes of the right one stand in the middle of cells.
+    odd = sum(any(cell.count('"') % 2 for cell in cells) for cells in rows)
+    return (widths.most_common(1)[0][1] - 0.1 * odd) / len(rows)
 
 
 def _separator(data: bytes) -> str:

@@ -108,7 +108,8 @@ def _download(file: RemoteFile, folder: Path) -> None:
         try:
             pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(file.url, str(draft), None)
         except requests.HTTPError as error:
-            raise InputError(f"the server answered {error.response.status_code}") from None
+            status = getattr(error.response, "status_code", "with an error")
+            raise InputError(f"the server answered {status}") from None
         except requests.RequestException as error:
             raise InputError(f"the connection failed ({type(error).__name__})") from None
         if not _is_whole(draft, file):

@@ -51,7 +51,7 @@ def frame_grid(frame: Any, source: str) -> Grid:
             ) from None
         columns = [(name, table.get_column(name).to_native()) for name in table.columns]
     # pandas stores its index last in a Parquet file.
-    columns.sort(key=lambda pair: pair[0] != "__index_level_0__")
+    columns.sort(key=lambda pair: pair[0] not in ("__index_level_0__", "__null_dask_index__"))
     uses = Counter(str(name) for name, _ in columns)
     grid = Grid(
         {str(name): column for name, column in columns},
@@ -59,6 +59,4 @@ def frame_grid(frame: Any, source: str) -> Grid:
         repeated=frozenset(name for name in uses if uses[name] > 1),
         headings={str(name): name for name, _ in columns if not isinstance(name, str)},
     )
-    if not len(grid):
-        raise InputError(f"{source} has no rows. Give at least one.")
     return grid

@@ -27,7 +27,9 @@ from splitvote.io.cells import (
 )
 
 INDEX = "(index)"  # Stands for a frame's index, or for the keys of a dict of records.
-_INDEX_NAME = re.compile(r"\(index\)|\(column \d+\)|Unnamed: \d+(\.\d+)?|index|__index_level_0__")
+_INDEX_NAME = re.compile(
+    r"\(index\)|\(column \d+\)|Unnamed: \d+(\.\d+)?|index|__(index_level_0|null_dask_index)__"
+)
 _SAMPLE = 200
 
 
@@ -133,7 +135,7 @@ class Grid:
     def coded(self, name: str) -> Coded:
         if name not in self._coded:
             found = factorize(self._column(name), f"{self.source}: the column {shown(name)}")
-            self._coded[name] = replace(found, from_text=self.from_text)
+            self._coded[name] = replace(found, from_text=self.from_text or found.from_text)
         return self._coded[name]
 
     def ids(self, name: str) -> Coded:
@@ -143,6 +145,8 @@ class Grid:
             return column
         values = column.distinct.tolist()
         if set(map(type, values)) == {str}:
+            if all(value.endswith(".0") and value[:-2].isdecimal() for value in values):
+                return with_values(column, [value[:-2] for value in values])  # Saved as floats.
             untrimmed = any(map(str.__ne__, values, map(str.strip, values)))
             if not untrimmed and "'" not in "".join(values):
                 return column

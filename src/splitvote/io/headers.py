@@ -45,7 +45,8 @@ def _is_title(at: int, rows: list[list[str]], typical: int) -> bool:
         better = rows[later]
         narrower = len(texts) + (not cells[0].strip()) < _filled(better)
         set_apart = not _filled(rows[later - 1])
-        if _has_usual_name(better) and (narrower or set_apart or len(cells) != len(better)):
+        unlike = narrower or set_apart or len(cells) != len(better) or len(texts) < _filled(better)
+        if _has_usual_name(better) and unlike:
             return True
         if narrower and set_apart and not any(map(looks_numeric, better)):
             return True
@@ -125,7 +126,8 @@ class Frame:
             raise InputError(f"{source} is empty. Give a file with a header and rows of data.")
         start = _first_table_row(rows)
         first, body = rows[start], [cells for cells in rows[start + 1 :] if _filled(cells)]
-        header = first if _is_header(first, body) else None
+        unlike_first = [cells for cells in body if cells != first or len(first) < 3]
+        header = first if _is_header(first, unlike_first) else None
         if header and len(body) > 2 and _lacks_row_names_heading(header, body):
             header = ["", *header]
         width = max(map(len, rows[start:])) if ragged and not header else len(header or first)

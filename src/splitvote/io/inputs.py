@@ -64,7 +64,11 @@ def _is_run(value: Any) -> bool:
     if isinstance(value, Mapping):
         return False
     if is_list(value):
-        return any(map(is_list, value))
+        if any(is_list(each) or isinstance(each, Mapping) for each in value):
+            return True
+        # A set repeats no label, and a row of probabilities or ticks has none above 1.
+        named = any(isinstance(each, str) or (type(each) is int and each > 1) for each in value)
+        return named and len(set(value)) < len(value)
     return _names_a_file(value) or (np.ndim(value) > 0 and not _is_probability_row(value))
 
 

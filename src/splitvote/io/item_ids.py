@@ -46,7 +46,7 @@ def _holds_ids(grid: Grid, name: str, others: list[str]) -> bool:
     if np.ptp(np.nansum(table, axis=1)) == 0:
         return False  # It is one of the counts.
     counts_rows = len(grid) > 2 and bool((np.diff(np.sort(table[:, 0])) == 1).all())
-    return counts_rows or len(grid) >= 20 or not numeric or bool((table[:, 1:] % 1 > 0).any())
+    return counts_rows or len(grid) >= 20 or not numeric or bool((np.floor(table) < table).any())
 
 
 def item_column_of(grid: Grid, given: str | None) -> str | None:
@@ -58,7 +58,7 @@ def item_column_of(grid: Grid, given: str | None) -> str | None:
     named = id_like_columns(grid)
     if named and len(grid.columns) > 1:
         return next((name for name in named if grid.is_unique(name)), named[0])
-    first, *rest = grid.others() or [None]
+    first, *rest = grid.others() or [""]
     index = grid.index_names[-1] if grid.index_names and first else None
     if index and not grid.is_numeric(index):
         return index

@@ -25,17 +25,14 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _check_nesting(data: bytes, source: str) -> None:
+def nesting(data: bytes) -> int:
+    """How deep the brackets outside strings go."""
     unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), dtype=np.uint8)
     quotes = marks == ord('"')
     brackets = marks[~quotes & ~np.logical_xor.accumulate(quotes)]
     steps = np.where((brackets == ord("[")) | (brackets == ord("{")), np.int8(1), np.int8(-1))
-    if np.cumsum(steps, dtype=np.int32).max(initial=0) > MOST_NESTING:
-        raise InputError(
-            f"{source} nests more than {MOST_NESTING} levels deep, or leaves a quote or a bracket "
-            "open. Check that it is the right file, and whole."
-        )
+    return int(np.cumsum(steps, dtype=np.int32).max(initial=0))
 
 
 def read_json(data: bytes, source: str) -> tuple[list[Any], np.ndarray]:
@@ -63,6 +60,7 @@ def read_json(data: bytes, source: str) -> tuple[list[Any], np.ndarray]:
     except ValueError:
         raise InputError(f"{source}, line {line}: a number is too long. Quote it.") from None
     except RecursionError:
-        pass
-    _check_nesting(data, source)
+        values = []
+    if not values or nesting(data) > MOST_NESTING:
+        raise InputError(f"{source} nests more than {MOST_NESTING} levels deep. Flatten it.")
     return values, np.array(lines, dtype=np.int32)

@@ -28,7 +28,7 @@ def _coded(series: Any) -> _Piece:
 
 
 def compact(series: Any) -> _Piece:
-    """Shrink a block of text. It becomes numbers only if they spell it exactly: ``7``, not ``007``."""
+    """Shrink a block of text, to numbers if they spell it exactly: ``7``, but not ``007``."""
     import polars as pl
 
     if series.head(100).cast(pl.Int32, strict=False).null_count() == 0:

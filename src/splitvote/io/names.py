@@ -43,7 +43,8 @@ _ITEM = re.compile(
 _ITEM_CODE = re.compile(r"[itqsdx][\W_]?\d+")
 _CLASS_AFFIX = re.compile(
     r"(?:p|pr|prob|probs|proba|probability|score|logit|logits|n|count|counts|votes|num|share|pct|"
-    r"class)[_.: ](?P<a>.+)|(?:p|pr|prob)[(\[](?P<b>.+)[)\]]|(?:p|prob|proba|class|logit)(?P<c>\d+)|"
+    r"class)[_.: ](?P<a>.+)|(?:p|pr|prob)[(\[](?P<b>.+)[)\]]|"
+    r"(?:p|prob|proba|class|logit)(?P<c>\d+)|"
     r"(?P<d>.+)[_. ](?:p|prob|proba|probability|logit|count|votes|share|pct)",
     re.IGNORECASE | re.DOTALL,
 )
@@ -80,5 +81,7 @@ def affixed_classes(names: Sequence[str]) -> dict[str, str]:
         if found := _CLASS_AFFIX.fullmatch(name):
             start, end = found.span(str(found.lastgroup))
             family = families.setdefault((name[:start].casefold(), name[end:].casefold()), {})
-            family[name] = name[start:end]
+            # "class_a" may be the class's whole name, which only the join can tell.
+            is_whole = name[:start].casefold().rstrip("_. ") == "class"
+            family[name] = name if is_whole else name[start:end]
     return max(families.values(), key=len, default={})

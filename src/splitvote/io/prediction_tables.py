@@ -26,8 +26,10 @@ from splitvote.io.options import Options
 
 UNNAMED = ""  # The key of a file's only model, which is named after the file.
 
-_SCORES = ("probability", "prob", "proba", "p", "yprob", "yscore", "score", "logit")
-_SCORES += ("probabilities", "probs", "scores", "logits")
+_SCORES = (
+    *("probability", "prob", "proba", "p", "yprob", "yscore", "score", "logit"),
+    *("probabilities", "probs", "scores", "logits"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +106,9 @@ class _Table:
                 return self.scores(values, one_class or None)
         usual = LIST_SEPARATOR if self.options.level == "set" else None
         labels = grid.labels(name, self.options.label_separator or usual)
-        return self._finished(Predictions(labels=labels))
+        # If the labels turn out to be one class's probabilities, the heading may say whose.
+        heading = (name,) if grid.has_header and grid.is_numeric(name) else None
+        return self._finished(Predictions(labels=labels, classes=heading))
 
     def columns(self, columns: dict[str, Any]) -> Predictions:
         classes = list(columns.values()) if self.grid.has_header else None
@@ -226,7 +230,7 @@ def read_table(grid: Grid, options: Options, wanted: Wanted) -> Found:
                 models.setdefault(" ".join(filter(None, (key, name))), []).append(found)
     first = next(iter(models.values()))[0]
     kind = "labels" if first.scores is None else "logits" if wanted.logits else "probabilities"
-    kind += f" of {listed(first.classes, 6)}" if first.classes else ""
+    kind += f" of {listed(first.classes, 6)}" if first.classes and first.labels is None else ""
     order = ", by position" if first.items is None else ""
     return Found(
         models, grid.source, kind + roles_text(item=item, label=column, model=model) + order

@@ -18,7 +18,15 @@ from splitvote.core.arrays import as_array
 from splitvote.core.columns import usual_columns
 from splitvote.core.errors import InputError, listed
 from splitvote.io import limits
-from splitvote.io.binary import read_npy, read_parquet, read_sheet, refusing_damage
+from splitvote.io.ballots import text_coded
+from splitvote.io.binary import (
+    parquet_parts,
+    read_npy,
+    read_parquet,
+    read_parquet_folder,
+    read_sheet,
+    refusing_damage,
+)
 from splitvote.io.cells import is_list
 from splitvote.io.delimited import SEPARATORS, read_delimited
 from splitvote.io.frames import frame_grid, is_frame
@@ -48,6 +56,7 @@ class Source:
     items: Any = None
     classes: list[Any] | None = None
     remarks: tuple[str, ...] = ()
+    in_memory: bool = False
 
 
 def is_path(value: Any) -> bool:
@@ -118,12 +127,17 @@ def _as_utf8(data: bytes, name: str) -> tuple[bytes, tuple[str, ...]]:
 
 def _open_text(data: bytes, name: str, options: Options) -> Source:
     data, remarks = _as_utf8(data, name)
+    if data.startswith(b"```") and data.rstrip().endswith(b"\n```"):  # Pasted with its fence.
+        data = data[data.index(b"\n") : data.rindex(b"```")]
     start = data[:4096].lstrip()[:1]
     is_table = name.lower().endswith((".csv", ".tsv"))
-    if start == b"{" or (start == b"[" and not is_table):
+    is_json = name.lower().endswith((".json", ".jsonl")) and start in (b"/", b"#")
+    if is_json or start == b"{" or (start == b"[" and not is_table):
         values, lines = read_json(data, name)
         is_lines = len(values) > 1 or (name.endswith(".jsonl") and start == b"{")
         found = _open_tree(values if is_lines else values[0], name, lines if is_lines else None)
+        if found.grid is not None and isinstance(values[0], dict) and INDEX in found.grid.columns:
+            found.grid.columns[INDEX] = text_coded(found.grid.columns[INDEX], name)
         return replace(found, remarks=remarks)
     if (
         name.lower().endswith((".json", ".jsonl", ".npy", ".parquet", ".xlsx"))
@@ -270,6 +284,16 @@ def _keyed_records_grid(tree: Mapping[Any, Any], name: str) -> Grid | None:
 
 def open_sources(given: Any, name: str, options: Options) -> list[Source]:
     """Open a path, an open file, a frame, a dict, a list or an array. An archive gives several."""
+    sources = _open(given, name, options)
+    for source in sources:
+        if source.grid is not None and not len(source.grid):
+            raise InputError(f"{source.name} has no rows. Give at least one.")
+    return sources
+
+
+def _open(given: Any, name: str, options: Options) -> list[Source]:
+    if is_path(given) and (parts := parquet_parts(Path(given))):
+        return [Source(os.fspath(given), grid=read_parquet_folder(Path(given), parts))]
     if is_path(given) or hasattr(given, "read"):
         path = os.fspath(given) if is_path(given) else None
         name = name if path is None else "standard input" if path == "-" else path
@@ -278,13 +302,17 @@ def open_sources(given: Any, name: str, options: Options) -> list[Source]:
         if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return _open_zip(data, name, options)
         return [replace(_open_plain(data, name, options), path=Path(path) if path else None)]
+    return [replace(_open_object(given, name), in_memory=True)]
+
+
+def _open_object(given: Any, name: str) -> Source:
     if is_frame(given):
-        return [Source(name, grid=frame_grid(given, name))]
+        return Source(name, grid=frame_grid(given, name))
     if isinstance(given, Mapping | list | tuple):
-        return [_open_tree(given, name)]
+        return _open_tree(given, name)
     if hasattr(given, "tocsr"):
-        return [Source(name, array=given)]
-    return [_open_array(as_array(given, name), name)]
+        return Source(name, array=given)
+    return _open_array(as_array(given, name), name)
 
 
 def open_source(given: Any, name: str, options: Options) -> Source:

@@ -17,10 +17,13 @@ from splitvote.core.predictions import Predictions
 from splitvote.core.soft_labels import SoftLabels
 from splitvote.core.votes import Votes, build_votes, require_votes
 from splitvote.io.ballots import Ballots, Tally, text_coded
+from splitvote.io.doubts import doubts
 from splitvote.io.layouts.folder import is_folder, read_folder
 from splitvote.io.options import Options
 from splitvote.io.readers import READERS, read_source
 from splitvote.io.sources import expand, is_path, open_sources, stem
+
+_UNNAMED = "The votes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +111,7 @@ def read(source: Any, options: Options, exclude: Iterable[Any] | None = None) ->
         )
     ballots = {name: part for name, part in parts.items() if isinstance(part, Ballots)}
     votes = first.soft if isinstance(first, Tally) else _joined(ballots, options)
-    if not names[0].startswith("The "):
+    if names[0] != _UNNAMED:
         votes = replace(votes, source=", ".join(names if len(names) < 4 else [*names[:2], "..."]))
     if exclude is not None:
         votes = require_votes(votes, "--exclude-annotators").without_annotators(exclude)
@@ -131,7 +134,7 @@ def _read_parts(source: Any, options: Options) -> dict[str, Ballots | Tally]:
         if is_path(each) and is_folder(Path(each), options):
             parts[each] = read_folder(Path(each), options)
             continue
-        opened = open_sources(each, "The votes", options)
+        opened = open_sources(each, _UNNAMED, options)
         several = replace(options, several_files=len(given) > 1 or len(opened) > 1)
         parts |= {one.name: read_source(one, several) for one in opened}
     return parts
@@ -239,4 +242,5 @@ def _joined(parts: dict[str, Ballots], options: Options) -> Votes | SoftLabels:
         hard_labels=first.hard_labels,
         notes=distinct_notes(*(part.notes for part in ballots), notes, own),
     )
+    votes = replace(votes, notes=votes.notes + doubts(votes))
     return votes.soft_labels if annotators is None else votes

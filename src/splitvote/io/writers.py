@@ -47,13 +47,16 @@ def _csv_cell(value: Any) -> str:
 
 
 def _csv_column(values: Any) -> list[str]:
-    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
-        if values.dtype.kind != "f" or not np.isnan(values).any():
-            return list(map(str, values.tolist()))
-    if set(map(type, values)) == {str}:
-        spelt = {text: _csv_cell(text) for text in set(values)}
-        return list(map(spelt.__getitem__, values))
-    return list(map(_csv_cell, values))
+    cells = values.tolist() if isinstance(values, np.ndarray) else values
+    kinds = set(map(type, cells))
+    if kinds == {int}:
+        return list(map(str, cells))
+    if kinds == {float}:
+        return ["" if text == "nan" else text for text in map(repr, cells)]
+    if kinds - {type(None)} in ({str}, {bool}, {int}):
+        spelt = {cell: _csv_cell(cell) for cell in set(cells)}
+        return list(map(spelt.__getitem__, cells))
+    return list(map(_csv_cell, cells))
 
 
 def _blocks(table: Table) -> Iterator[Table]:

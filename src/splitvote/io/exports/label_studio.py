@@ -52,7 +52,7 @@ def _upload_name(value: Any) -> Any:
 
 
 def _item_field(tasks: dict[Any, Data], grid: Grid, options: Options) -> str | None:
-    """The field that names an item. None means the task's number, which differs between projects."""
+    """The field that names an item, or None for the task's number, which is the project's own."""
     fields = list(dict.fromkeys(name for data in tasks.values() for name in data))
     if options.item_column is not None:
         if options.item_column not in (*fields, "id"):
@@ -85,7 +85,8 @@ def _objects(value: Any, place: str) -> list[Mapping[str, Any]]:
 
 
 def _full_answers(grid: Grid) -> tuple[list[Answer], dict[Any, Data]]:
-    answers, tasks = [], {}
+    answers = []
+    tasks: dict[Any, Data] = {}
     for row, record in records(grid):
         task, place = str(record.get("id", row)), grid.place(row)
         tasks[task] = dict(*_objects([nested(record["data"])], place))

@@ -25,12 +25,12 @@ def _item_column(grid: Grid) -> str:
 def read(grid: Grid, options: Options) -> Ballots:
     item, who = id_columns(grid, options, _item_column(grid), None)
     has_choices = "accept" in grid.columns
-    if not has_choices and "_view_id" in grid.columns:
-        if any(str(view).endswith("_manual") for view in grid.sample("_view_id")):
-            raise InputError(
-                f"{grid.source} holds spans or boxes, which are not read. "
-                "Give one label, or one set of labels, for each item."
-            )
+    views = grid.sample("_view_id") if "_view_id" in grid.columns else []
+    if not has_choices and any(str(view).endswith("_manual") for view in views):
+        raise InputError(
+            f"{grid.source} holds spans or boxes, which are not read. "
+            "Give one label, or one set of labels, for each item."
+        )
     answers = []
     for row, record in records(grid):
         person = record[who] if who else record.get("_annotator_id") or record.get("_session_id")

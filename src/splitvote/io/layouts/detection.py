@@ -10,6 +10,7 @@ from splitvote.core.arrays import as_array
 from splitvote.core.columns import usual_columns
 from splitvote.core.errors import InputError, listed
 from splitvote.core.labels import label_key
+from splitvote.io.ballots import text_coded
 from splitvote.io.cells import is_list
 from splitvote.io.grid import INDEX, Grid
 from splitvote.io.item_ids import id_like_columns, item_column_of
@@ -40,8 +41,9 @@ def reshaped(source: Source, format: str | None) -> Source:
         is_nested = any(isinstance(each, Mapping) for each in values)
         if is_nested and format not in ("counts", "shares"):
             return source
+        keys = text_coded(list(tree), name, not source.in_memory)
         column = "votes" if is_nested or any(map(is_list, values)) else "label"
-        return replace(source, grid=Grid({INDEX: list(tree), column: values}, name), tree=None)
+        return replace(source, grid=Grid({INDEX: keys, column: values}, name), tree=None)
     if not isinstance(tree, list | tuple) or not all(is_list(x) or np.ndim(x) == 1 for x in tree):
         return replace(source, array=as_array(tree, name), tree=None)
     cells = [cell for row in tree for cell in row]
@@ -90,7 +92,7 @@ def _numbers_layout(grid: Grid, item: str | None, options: Options) -> str:
         sums = max(share_summing_to(values, 1), share_summing_to(values, 100))
         if sums > 0.5 or are_classes:
             return "shares"
-        if np.nanmax(values) > 1:
+        if 1 < np.nanmax(values) <= 100 or options.level in ("interval", "ratio"):
             return "wide"
     elif sums_show_counts(values):
         return "counts"

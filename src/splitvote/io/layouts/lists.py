@@ -95,9 +95,19 @@ def _row_votes(members: Any, voters: Any, place: str) -> list[tuple[Any, Any]]:
     return list(zip(voters or [None] * len(members), members, strict=True))
 
 
+def _refuse_broken_lists(grid: Grid, name: str) -> None:
+    for row, cell in enumerate(map(nested, grid.values(name))):
+        if isinstance(cell, str) and set(cell) & set("[],"):
+            raise InputError(
+                f'{grid.place(row)}: {shown(cell)} is not a list. Write it as ["cat", "dog"].'
+            )
+
+
 def _lists(grid: Grid, item: str | None, options: Options) -> tuple[list[Any], str | None]:
     name = list_column(grid, options)
     if name is not None:
+        if grid.holds_lists(name):
+            _refuse_broken_lists(grid, name)
         separator = options.label_separator or _separator(grid, name)
         return [_members(cell, separator) for cell in grid.values(name)], name
     columns = [grid.values(each) for each in voting_columns(grid, item, options)]

@@ -70,7 +70,7 @@ def _roles(grid: Grid, options: Options) -> tuple[str | None, str | None, str]:
     if not (item or annotator or label) and len(rest) == 3 - options.several_files:
         return rest[0], None if options.several_files else rest[1], rest[-1]
     if label is None:
-        plain = [name for name in rest if not is_aside(name)]
+        plain = [name for name in rest if not is_aside(name) and name not in id_like_columns(grid)]
         label = plain[0] if len(plain) == 1 and (item or options.several_files) else None
     label = label or require_column("label", rest or grid.names, None, grid.source)
     rest = grid.others(item, annotator, label)
@@ -86,8 +86,8 @@ def read_long(grid: Grid, options: Options) -> Ballots:
     item, annotator, label = _roles(grid, options)
     if label in (item, annotator) or (item is not None and item == annotator):
         raise InputError(
-            f"{grid.source}: {shown(label if label in (item, annotator) else item)} cannot play two "
-            f"roles. Give each of --item-column, --annotator-column and --label-column its own."
+            f"{grid.source}: {shown(label if label in (item, annotator) else item)} cannot play "
+            "two roles. Set --item-column, --annotator-column and --label-column apart."
         )
     items = item_ids(grid, item, options) or positions(len(grid))
     one_each = len(items.distinct) == len(grid)

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from splitvote.core.errors import InputError, listed, shown
-from splitvote.core.votes import _without_minus_one as without_minus_one
+from splitvote.core.votes import without_minus_one as without_minus_one
 from splitvote.io.ballots import Ballots, repeated, text_coded
 from splitvote.io.grid import Grid
 from splitvote.io.names import like_annotators, like_items
@@ -38,7 +38,7 @@ def way_round(source: Source) -> tuple[str, str]:
     tree = check_nested(source.tree, source.name)
     inner = inner_keys(tree)
     lean = like_items(tree) + like_annotators(inner) - like_annotators(tree) - like_items(inner)
-    if source.path is None and source.name.startswith("The ") and lean > -2:
+    if source.in_memory and lean > -2:
         return BY_ITEM, ""  # A dict in Python is by item, as Votes.from_dict takes it.
     if source.path is not None and source.path.name == "answers.json" and not lean:
         return BY_ITEM, ", as peerannot has a file of this name"
@@ -58,7 +58,7 @@ def way_round(source: Source) -> tuple[str, str]:
 def read_nested(source: Source, options: Options) -> Ballots:
     tree, name = check_nested(source.tree, source.name), source.name
     # JSON has only text for keys, so there "7" is the number.
-    from_text = not name.startswith("The ")
+    from_text = not source.in_memory
     outer = repeated(text_coded(list(tree), name, from_text), [len(x) for x in tree.values()])
     inner = text_coded([key for votes in tree.values() for key in votes], name, from_text)
 

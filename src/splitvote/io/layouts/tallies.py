@@ -17,7 +17,7 @@ from splitvote.io.ballots import Tally, ignored_columns_notes, roles_text
 from splitvote.io.cells import nested
 from splitvote.io.grid import Grid
 from splitvote.io.item_ids import item_column_of, item_ids, ordered_ids
-from splitvote.io.names import affixed_classes, is_aside
+from splitvote.io.names import CLASS_MARK, affixed_classes, is_aside
 from splitvote.io.options import Options
 from splitvote.io.sources import Source
 
@@ -26,7 +26,8 @@ _TOTALS = ("total", "totals", "sum", "all", "grandtotal", "n", "votes", "nvotes"
 
 def share_summing_to(values: np.ndarray, total: float) -> float:
     """The share of the rows, empty ones aside, that sum to ``total`` within rounding."""
-    sums = np.nansum(values, axis=1, dtype=np.float64)
+    with np.errstate(all="ignore"):
+        sums = np.asarray(np.nansum(values, axis=1, dtype=np.float64))
     sums = sums[sums != 0]
     return float((np.abs(sums / total - 1) < 0.05).mean()) if len(sums) else 0.0
 
@@ -37,12 +38,16 @@ def is_whole(values: np.ndarray) -> bool:
 
 def sums_show_counts(values: np.ndarray) -> bool:
     """Counts trade off against one another within a row, where annotators' votes rise together."""
-    rows = np.nan_to_num(values[np.nansum(values, axis=1) > 0])
+    rows = np.where(np.isnan(values), 0, values).clip(-1, 1e15)
+    rows = rows[rows.any(axis=1)]
     if len(rows) < 2 or rows.shape[1] < 2 or rows.min() < 0:
         return False
     sums, spread = rows.sum(axis=1), rows.var(axis=0).sum()
     if np.ptp(sums) == 0:
         return bool(spread > 0 and (len(rows) > 2 or sums[0] >= 10))
+    usual = rows[sums == np.median(sums)]
+    if len(usual) >= 0.8 * len(rows) and len(np.unique(usual[:1000], axis=0)) > 3:
+        return True
     return bool(len(rows) >= 20 and sums.var() < 0.2 * spread)
 
 
@@ -61,7 +66,9 @@ def class_columns(
     numeric = [name for name in names if grid.is_numeric(name)]
     declared = {label_key(name) for name in classes or ()}
     family = affixed_classes(numeric)
-    if len(family) > 1 and not declared & set(map(label_key, family)):
+    if marked := [name for name in names if name.startswith(CLASS_MARK)]:
+        family = {name: name.removeprefix(CLASS_MARK) for name in marked}
+    if marked or (len(family) > 1 and not declared & set(map(label_key, family))):
         return dict(zip(family, typed_classes(list(family.values()), True), strict=True))
     numeric = [name for name in numeric if not name.startswith("(column ")]
     plain = [
@@ -186,7 +193,7 @@ def _values(grid: Grid, item: str | None, options: Options) -> tuple[np.ndarray,
             f"{grid.source} has no column of numbers among {listed(grid.names, 12)}. "
             "Give one for each class, or name another layout with --format."
         )
-    named = grid.has_header and len(columns) > 1
+    named = grid.has_header and (len(columns) > 1 or options.format == "counts")
     return grid.numbers(list(columns)), list(columns.values()) if named else None, list(columns)
 
 

@@ -1,5 +1,6 @@
 """A column an annotator, with names or as a bare matrix."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,9 @@ from splitvote.core.columns import plain_name, usual_columns
 from splitvote.core.errors import InputError, listed
 from splitvote.core.ids import encode_unique_ids
 from splitvote.core.labels import is_no_vote, label_key
-from splitvote.core.votes import _without_minus_one as without_minus_one
+from splitvote.core.votes import without_minus_one as without_minus_one
 from splitvote.io.ballots import Ballots, ignored_columns_notes, positions, roles_text, text_coded
+from splitvote.io.cells import is_list, nested
 from splitvote.io.grid import Grid
 from splitvote.io.item_ids import item_column_of, item_ids, ordered_ids, unique_ids
 from splitvote.io.names import ANNOTATOR_MARK, DERIVED, TRUTH, is_aside, like_annotators
@@ -20,12 +22,15 @@ from splitvote.io.sources import Source
 
 
 def _sampled_labels(grid: Grid, name: str) -> set[Any]:
-    return {label_key(cell) for cell in grid.sample(name) if isinstance(cell, str | int | float)}
+    cells = [cell for cell in grid.sample(name) if not isinstance(cell, dict)]
+    members = (x for cell in map(nested, cells) for x in (cell if is_list(cell) else [cell]))
+    return {label_key(member) for member in members if isinstance(member, str | int | float)}
 
 
 def _is_free_text(grid: Grid, name: str) -> bool:
     cells = [str(cell) for cell in grid.sample(name)]
-    return not grid.is_numeric(name) and 4 * len(set(cells)) > 3 * len(cells)
+    mostly_filled = 2 * len(cells) > min(len(grid), 200)
+    return mostly_filled and 4 * len(set(cells)) > 3 * len(cells)
 
 
 def voting_columns(grid: Grid, item: str | None, options: Options) -> list[str]:
@@ -40,29 +45,23 @@ def voting_columns(grid: Grid, item: str | None, options: Options) -> list[str]:
     names = [name for name in names if not is_aside(name)] or names
     names = [name for name in names if name not in usual_columns("item", [name])] or names
     labels = {name: _sampled_labels(grid, name) for name in names}
-    users: dict[Any, int] = {}
-    for label in (label for each in labels.values() for label in each):
-        users[label] = users.get(label, 0) + 1
+    users = Counter(label for each in labels.values() for label in each)
     sharing = [name for name in names if any(users[label] > 1 for label in labels[name])]
     people = {name for name in names if like_annotators([name])}
     if not sharing and not people:
         return names
-    numeric = all(map(grid.is_numeric, sharing or people))
+    if not grid.has_header:
+        return names
+    numeric, shared = all(map(grid.is_numeric, sharing or people)), set(sharing)
 
-    def votes(name: str) -> bool:
+    def holds_votes(name: str) -> bool:
         if name in people or not labels[name]:
             return True
         if numeric:
             return grid.is_numeric(name) and (len(people) < 2 or name in shared)
-        unusual = _is_free_text(grid, name) and 2 * len(grid.sample(name)) > min(len(grid), 200)
-        return name in shared or (options.format == "wide" and not unusual)
+        return name in shared or (options.format == "wide" and not _is_free_text(grid, name))
 
-    shared = set(sharing)
-    return (
-        names
-        if grid.columns.keys() == set(names) and not grid.has_header
-        else list(filter(votes, names))
-    )
+    return list(filter(holds_votes, names))
 
 
 def _cells(rows: Coded, columns: Coded) -> tuple[Coded, Coded]:
