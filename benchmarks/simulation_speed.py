@@ -1,5 +1,6 @@
 """Time the simulation of a million votes, in memory and as a whole command."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -23,13 +24,14 @@ CASES = {
 }
 
 
-def best_of_three(work: Callable[[], object]) -> str:
+def best_of_three(work: Callable[[], object]) -> list[str]:
+    """Seconds of the processor, with child processes, and seconds by the clock."""
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        used, start = sum(os.times()[:4]), time.perf_counter()
         work()
-        times.append(time.perf_counter() - start)
-    return f"{min(times):.2f}"
+        times.append((sum(os.times()[:4]) - used, time.perf_counter() - start))
+    return [f"{min(each):.2f}" for each in zip(*times, strict=True)]
 
 
 def main() -> None:
@@ -42,8 +44,8 @@ def main() -> None:
                 subprocess.run, [*command, "-s", *words], check=True, capture_output=True
             )
             generated = partial(simulate_crowd, words[0], **SIZES, **options)
-            rows.append([f"`{case}`", best_of_three(generated), best_of_three(written)])
-    print_table(["Crowd", "Generated, s", "Whole command, s"], rows)
+            rows.append([f"`{case}`", *best_of_three(generated), *best_of_three(written)])
+    print_table(["Crowd", "Generated, CPU s", "Clock s", "Whole command, CPU s", "Clock s"], rows)
 
 
 if __name__ == "__main__":

@@ -52,6 +52,8 @@ def test_a_grid_that_is_too_small_says_what_would_do(pilot):
     needed = sv.plan(*pilot, difference=0.02).cheapest["items"]
     result = sv.plan(*pilot, difference=0.02, items=50)
     assert result.cheapest is None and f"80% power takes {needed:,} items" in result.advice
+    result = sv.plan(*pilot, difference=0.02, items=[50, 10 * needed], budget=needed)
+    assert "in the grid" in result.advice and f"takes {needed:,} items" in result.advice
 
 
 def test_a_stricter_test_has_less_power(pilot):

@@ -12,8 +12,8 @@ def amount(cost: float) -> str:
 
 
 def percent(chance: float) -> str:
-    """Spell a chance without its sign."""
-    return "?" if math.isnan(chance) else f"{100 * chance:.0f}"
+    """Spell a chance without its sign, rounded down so that 79.6% does not seem to reach 80%."""
+    return "?" if math.isnan(chance) else str(math.floor(round(100 * chance, 2)))
 
 
 def _design(row: Row) -> str:
@@ -26,9 +26,9 @@ def _chance(row: Row) -> str:
 
 
 def advise(
-    settings: Row, found: Row, cheapest: Row | None, within_budget: Row | None, larger: Row | None
+    settings: Row, found: Row, cheapest: Row | None, within_budget: Row | None, searched: Row | None
 ) -> str:
-    """Say what to buy. ``larger`` is the cheapest design that would do, off the grid too."""
+    """Say what to buy. ``searched`` is the cheapest design that would do, off the grid too."""
     budget, goal = settings.budget, f"{100 * settings.power:g}%"
     if cheapest is not None and (budget is None or cheapest.cost <= budget * (1 + 1e-12)):
         what = (
@@ -36,7 +36,7 @@ def advise(
             f"{_chance(cheapest)}"
         )
     else:
-        enough = cheapest or larger
+        enough = searched or cheapest
         needed = (
             f"{goal} power takes {_design(enough)}"
             if enough
@@ -47,9 +47,10 @@ def advise(
         elif within_budget is None:
             what = f"a budget of {amount(budget)} covers no design in the grid, and {needed}"
         else:
+            where = " in the grid" if enough and enough.cost <= budget else ""
             what = (
-                f"the best that {amount(budget)} buys is {_design(within_budget)}, with a power "
-                f"of {_chance(within_budget)}, and {needed}"
+                f"the best that {amount(budget)} buys{where} is {_design(within_budget)}, with a "
+                f"power of {_chance(within_budget)}, and {needed}"
             )
     if settings.difference is not None:
         return f"To find a difference of {settings.difference:g} in {found.measure}, {what}."

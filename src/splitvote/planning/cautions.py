@@ -19,7 +19,7 @@ def vote_notes(pilot: Pilot, votes_per_item: np.ndarray) -> Iterator[Note]:
     single = int((pilot.votes == 1).sum())
     if not pilot.shows_vote_noise:
         unknown = (
-            f"Which model {name} favours with unlimited votes depends on that, so there is no power"
+            f"Nor, then, can the model that {name} would favour with unlimited votes"
             if pilot.is_biased
             else "The power of more votes an item is therefore unknown, and its interval runs from "
             "their adding nothing to their being as good as more items"

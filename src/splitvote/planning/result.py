@@ -64,6 +64,8 @@ class Plan(Result):
 
     def _sections(self) -> Iterator[Section]:
         yield self.advice
+        if all(math.isnan(low) for low in self.designs.column("low")):
+            return
         yield self._pilot_sentence()
         level = f"{100 * self.settings.confidence:g}%"
         yield from self._grids(

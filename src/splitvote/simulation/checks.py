@@ -31,7 +31,7 @@ def check_number(name: str, value: Any, *, zero: bool = False) -> float:
 def one_or_many(values: Any) -> list[Any]:
     """Take an option that may be one value or several."""
     several = isinstance(values, Iterable) and not isinstance(values, str)
-    return list(values) if several and getattr(values, "ndim", 1) else [values]
+    return list(values) if several and getattr(values, "ndim", None) != 0 else [values]
 
 
 def _memory() -> float:

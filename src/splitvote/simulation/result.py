@@ -116,18 +116,15 @@ def describe_crowd(
     right = votes.label_codes == truth.astype(np.int32)[votes.item_codes]
     sizes = np.array(list(crowd.groups.values()))
     group_of = np.repeat(np.arange(len(sizes), dtype=np.int8), sizes)
-    annotator_groups = Table(
-        {"group": list(crowd.groups), "annotators": sizes}
-        | _group_columns(group_of[votes.annotator_codes], right, len(sizes))
-    ).take(np.flatnonzero(sizes))
+    tally = _group_columns(group_of[votes.annotator_codes], right, len(sizes))
+    annotator_groups = Table({"group": list(crowd.groups), "annotators": sizes, **tally})
     difficulties = item_groups = None
     if crowd.difficulties is not None:
         difficulties = read_only(np.array(DIFFICULTIES)[crowd.difficulties])
         items = np.bincount(crowd.difficulties, minlength=len(DIFFICULTIES))
-        item_groups = Table(
-            {"difficulty": list(DIFFICULTIES), "items": items}
-            | _group_columns(crowd.difficulties[votes.item_codes], right, len(items))
-        ).take(np.flatnonzero(items))
+        tally = _group_columns(crowd.difficulties[votes.item_codes], right, len(items))
+        item_groups = Table({"difficulty": list(DIFFICULTIES), "items": items, **tally})
+        item_groups = item_groups.take(np.flatnonzero(items))
     accuracies = [float((each.argmax(axis=1) == truth).mean()) for each in models.values()]
     return SimulatedCrowd(
         settings=settings,
@@ -139,7 +136,7 @@ def describe_crowd(
         difficulties=difficulties,
         teachers=None if crowd.teachers is None else read_only(crowd.teachers),
         models=models,
-        annotator_groups=annotator_groups,
+        annotator_groups=annotator_groups.take(np.flatnonzero(sizes)),
         item_groups=item_groups,
         classifiers=Table({"model": list(models), "accuracy": accuracies}) if models else None,
     )

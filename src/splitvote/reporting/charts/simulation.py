@@ -11,6 +11,7 @@ from splitvote.simulation.result import SimulatedCrowd
 from splitvote.simulation.strategies import DIFFICULTIES
 
 _MOST_BARS = 40
+_LONG_TAIL = 10  # Times the median. On a linear scale such a tail cannot be seen.
 _MOST_LABELLED_CLASSES = 5
 
 
@@ -26,7 +27,10 @@ def _histogram(counts: np.ndarray, ax: Axes | None, xlabel: str, ylabel: str) ->
     ax.hist(counts, edges.tolist(), color=BLUE, rwidth=0.85)
     ax.set(xlabel=xlabel, ylabel=ylabel, xlim=(edges[0] - step, edges[-1] + step))
     ax.xaxis.set_major_locator(_whole_ticks())
-    ax.yaxis.set_major_locator(_whole_ticks())
+    if most > _LONG_TAIL * max(float(np.median(counts)), 1):
+        ax.set(yscale="log", ylim=(0.5, None))
+    else:
+        ax.yaxis.set_major_locator(_whole_ticks())
     return ax
 
 

@@ -65,7 +65,7 @@ def plot_sweep_drift(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
         ax.plot(*points, color=colour, marker=marker, markersize=4, label=name)
     ax.set(xlabel="Ambiguous items", ylabel="Drift of tp + fn")
     ax.xaxis.set_major_locator(MaxNLocator(4))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     ax.yaxis.set_major_formatter(PercentFormatter())
     ax.set_title("T-norms", fontsize=10, color=INK)
     ax.legend(frameon=False, fontsize=9)
