@@ -6,17 +6,15 @@ from typing import Any
 import numpy as np
 
 from splitvote.aggregation.auto import urn
-from splitvote.aggregation.auto.held_out import Selection, select
+from splitvote.aggregation.auto.held_out import FEWEST_ITEMS, Selection, select
 from splitvote.aggregation.auto.labelling import label, saved_form
-from splitvote.aggregation.auto.matrices import Cells, Learner, confusion
-from splitvote.aggregation.auto.sampling import on_items
+from splitvote.aggregation.auto.learner import Learner
+from splitvote.aggregation.auto.matrices import Cells, confusion
 from splitvote.aggregation.majority import vote_shares
 from splitvote.aggregation.method import Fit, Problem
 from splitvote.core.notes import Note, counted
 from splitvote.core.votes import Votes
 
-# With fewer items to compare on and no gold, any difference between annotators is noise.
-FEWEST_ITEMS = 10
 # The annotators' confusion matrices may have this many cells in all.
 MOST_CELLS = 20_000_000
 
@@ -30,7 +28,7 @@ def auto(problem: Problem, *, max_iter: int = 200, tol: float = 1e-5) -> Fit:
         explanation = "Labelled with the saved annotator model, and learned nothing new."
         return Fit(probabilities=_by_saved_model(problem), explanation=explanation)
     rows, notes = _items_to_learn_from(problem)
-    lessons = on_items(problem, rows)
+    lessons = problem if len(rows) == labelled.n_items else problem.take_items(rows)
     if problem.many_classes or labelled.n_annotators * labelled.n_classes**2 > MOST_CELLS:
         fit = _by_urn(problem, lessons, max_iter, tol)
     else:
@@ -70,7 +68,7 @@ def _by_matrices(problem: Problem, lessons: Problem, max_iter: int, tol: float) 
     selection = select(lessons)
     learner = Learner(lessons, Cells.of(lessons.votes), selection.contested)
     run = learner.fit(learner.first_counts(), selection.strengths, lessons.stopping(max_iter, tol))
-    counts = run.expectation.on_all_cells()
+    counts = run.expectation
     parameters = saved_form(counts, selection.strengths, selection.correlation)
     return Fit(
         probabilities=label(problem, parameters),
@@ -82,6 +80,8 @@ def _by_matrices(problem: Problem, lessons: Problem, max_iter: int, tol: float) 
 
 
 def _explain_matrices(selection: Selection, votes: Votes) -> str:
+    if votes.n_items < FEWEST_ITEMS:
+        return "Gave each annotator a confusion matrix, with the usual settings for so few items."
     contested = ", one for clear and one for contested items," if selection.contested else ""
     first = (
         f"Gave each annotator a confusion matrix{contested} drawn toward the crowd's pattern by "

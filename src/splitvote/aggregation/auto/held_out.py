@@ -11,20 +11,17 @@ import numpy as np
 from scipy.special import logsumexp
 
 from splitvote.aggregation.auto.labelling import independent_share, tempered
-from splitvote.aggregation.auto.matrices import (
-    Cells,
-    Learner,
-    Strengths,
-    with_log_prior,
-    within_gold,
-)
-from splitvote.aggregation.auto.sampling import on_items, sample_items
+from splitvote.aggregation.auto.learner import Learner, with_log_prior, within_gold
+from splitvote.aggregation.auto.matrices import Cells, Strengths
+from splitvote.aggregation.auto.sampling import sample_items
 from splitvote.aggregation.em import normalised, safe_log, softmax_rows
 from splitvote.aggregation.method import Problem
 from splitvote.aggregation.partitions import Partition
 from splitvote.core.arrays import entry_rows
 from splitvote.core.progress import progress
 
+# With fewer items to compare on, any difference between annotators is noise.
+FEWEST_ITEMS = 10
 # Contested items get states of their own with up to this many classes. With more, they lie on
 # many different borders, and one more state a class mixes those up.
 MOST_CONTESTED_CLASSES = 2
@@ -47,9 +44,9 @@ class _Fold:
     """A model that learns from some items and is scored on the others."""
 
     def __init__(self, problem: Problem, cells: Cells, held: np.ndarray, contested: bool) -> None:
-        self.learner = Learner(on_items(problem, np.flatnonzero(~held)), cells, contested)
+        self.learner = Learner(problem.take_items(np.flatnonzero(~held)), cells, contested)
         self.counts = self.learner.first_counts()
-        self.held = Partition.of(on_items(problem, np.flatnonzero(held)))
+        self.held = Partition.of(problem.take_items(np.flatnonzero(held)))
         self.design = cells.design(self.held)
 
     def advance(self, strengths: Strengths, steps: int) -> None:
@@ -68,11 +65,11 @@ def select(problem: Problem) -> Selection:
     """The shrinkage, the kind of states and the correlation, from a seeded sample of the items."""
     n_classes = problem.votes.n_classes
     strengths = Strengths.usual(n_classes)
-    if problem.votes.n_items < 2 * _FOLDS:
+    if problem.votes.n_items < FEWEST_ITEMS:
         return Selection(strengths, False, _USUAL_CORRELATION)
     budget = min(_MOST_VOTES, _MOST_CELLS // n_classes)
     rows = sample_items(problem.votes.votes_per_item, budget, problem.seed)
-    sample = replace(on_items(problem, rows), start=None)  # A saved model has seen these items.
+    sample = replace(problem.take_items(rows), start=None)  # A saved model has seen these items.
     with progress("Choosing the model", _ROUNDS + 2) as advance:
         folds = _folds(sample, budget, contested=False)
         for _ in range(_ROUNDS):

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from splitvote.aggregation.auto.matrices import Counts, Strengths, by_class, with_log_prior
+from splitvote.aggregation.auto.learner import by_class, with_log_prior
+from splitvote.aggregation.auto.matrices import Counts, Strengths
 from splitvote.aggregation.em import safe_log, softmax_rows
 from splitvote.aggregation.method import Parameters, Problem
 from splitvote.aggregation.partitions import Partition, split
@@ -12,10 +13,8 @@ from splitvote.core.threads import in_threads
 
 
 def saved_form(counts: Counts, strengths: Strengths, correlation: float) -> Parameters:
-    """What labelling needs, from counts on all cells. Chances are annotator × label × state."""
-    cells = counts.cells
-    chances = counts.chances(strengths, leave_out=True)[0]
-    chances = chances.reshape(cells.n_annotators, cells.n_classes, -1)
+    """What labelling needs. Chances are annotator × label × state."""
+    chances = counts.table(strengths, leave_out=True)
     shared = {"state_shares": counts.state_shares, "correlation": np.array(correlation)}
     return Parameters({"chances": chances[:-1]}, shared, {"chances": chances[-1]})
 
