@@ -25,7 +25,7 @@ from splitvote.aggregation.method import Fit, Parameters, Problem
 from splitvote.aggregation.partitions import Partition, split
 from splitvote.core.threads import in_threads
 
-SMOOTHING, MAX_ITER, TOL = 1.0, 200, 1e-8
+SMOOTHING, MAX_ITER, TOL = 1.0, 200, 1e-6
 
 
 @dataclass(frozen=True, eq=False)

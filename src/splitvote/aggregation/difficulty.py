@@ -49,7 +49,7 @@ def _posterior(whole: Partition, unanimous: np.ndarray, state: State) -> tuple[P
 
 
 def difficulty(
-    problem: Problem, *, smoothing: float = 1.0, max_iter: int = 500, tol: float = 1e-6
+    problem: Problem, *, smoothing: float = 1.0, max_iter: int = 500, tol: float = ds.TOL
 ) -> Fit:
     """Fit by EM, from the guess that the items with split votes are hard."""
     whole = Partition.of(problem)

@@ -12,6 +12,8 @@ from splitvote.core.compiled import compiled
 _UNROLLED = 12
 # A product of more chances than this would often underflow, so it is not tried.
 _MULTIPLIED_VOTES = 100
+# Tables with more cells than this overflow the processor's cache, and are read ahead.
+_CACHED_CELLS, _FETCHED_ITEMS, _FETCHED_VOTES = 32_000, 64, 1024
 
 
 class VoteChances(Protocol):
@@ -40,9 +42,16 @@ def _confusion_loop(
     """The tables are flat and their indices unsigned, which makes this loop twice as fast."""
     width = np.uint64(len(lanes) if len(lanes) else len(totals))
     row, prior = np.empty(width), np.exp(log_prior[0])
-    log_likelihood, product = 0.0, 1.0
+    log_likelihood, product, fetched = 0.0, 1.0, 0.0
     for item in range(len(offsets) - 1):
         first, end = np.uint64(offsets[item]), np.uint64(offsets[item + 1])
+        if item % _FETCHED_ITEMS == 0 and len(counts) > _CACHED_CELLS:
+            # Reading the next items' rows in one tight loop lets their cache misses overlap.
+            ahead = offsets[min(item + _FETCHED_ITEMS, len(offsets) - 1)]
+            for vote in range(first, min(np.uint64(ahead), first + np.uint64(_FETCHED_VOTES))):
+                head = cells[vote] * width
+                tail = head + width - np.uint64(1)
+                fetched += chances[head] + chances[tail] + counts[head] + counts[tail]
         known = gold[item] if len(gold) else -1
         total = 0.0
         if known < 0 and len(log_prior) == 1 and end - first <= _MULTIPLIED_VOTES:
@@ -79,7 +88,7 @@ def _confusion_loop(
         if len(rows):
             for state in range(width):
                 rows[item, class_of[state]] += row[state]
-    return log_likelihood + math.log(product)
+    return log_likelihood + math.log(product) + 0 * fetched  # Unused, it would be compiled away.
 
 
 def confusion_pass(

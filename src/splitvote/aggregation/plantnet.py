@@ -42,27 +42,31 @@ def plantnet(
 
     def decide(weights: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
         sums = tally.weighted(weights[votes.annotator_codes])
-        shares, top = tally.shares(sums), top_classes(sums)
+        top = top_classes(sums)
         valid = (top.confidence > theta_conf) & (top.confidence > theta_acc * sums.sum(axis=1))
         if problem.gold is None:
-            return shares, top.codes, valid
+            return sums, top.codes, valid
         known = problem.gold >= 0
-        return shares, np.where(known, problem.gold, top.codes), valid | known
+        return sums, np.where(known, problem.gold, top.codes), valid | known
 
     fresh = np.full(votes.n_annotators, _NEWCOMER_WEIGHT)
     weights = problem.start["weight"] if problem.start else fresh
-    shares, labels, valid = decide(weights)
-    rounds, settled = 0, False
+    sums, labels, valid = decide(weights)
+    rounds, settled, before = 0, False, weights
     with progress("Weighing the annotators", max_iter) as advance:
         while rounds < max_iter and not (settled or problem.frozen):
             known = knowledge.classes_known(labels, valid)
-            before, weights = weights, known**alpha - known**beta + _NEWCOMER_WEIGHT
-            rounds, settled = rounds + 1, np.array_equal(before, weights)
-            if not settled:
-                shares, labels, valid = decide(weights)
+            earlier, before = before, weights
+            weights = known**alpha - known**beta + _NEWCOMER_WEIGHT
+            # A few items can swap labels for ever, so a return to earlier weights ends it too.
+            rounds, settled = rounds + 1, np.array_equal(earlier, weights)
+            if np.array_equal(before, weights):
+                settled = True
+            else:
+                sums, labels, valid = decide(weights)
             advance()
     return Fit(
-        probabilities=shares,
+        probabilities=tally.shares(sums),
         parameters=Parameters({"weight": weights}),
         convergence=Convergence(rounds, settled),
         abstains=None if output_unvalidated else ~valid,

@@ -99,10 +99,12 @@ def command(
 
     from splitvote.aggregation.run import aggregate
     from splitvote.comparison.aggregators import compare_aggregators
-    from splitvote.io.writers import write_table
+    from splitvote.io.writers import table_suffix, write_table
 
     _check_flags(methods, compare, any([save_model, load_model, warm_start]), logits and not prior)
-    votes, classifier = inputs.votes(), inputs.labels(prior)
+    if output:
+        table_suffix(output)
+    votes, classifier = inputs.votes(), inputs.labels(prior, truth=False)
     given: dict[str, Any] = {
         "gold": inputs.labels(gold),
         "labels": inputs.labels(labels),
@@ -161,13 +163,14 @@ def _save_model(result: Aggregation, path: str) -> None:
 
 def _print(result: Aggregation, output: str | None, as_json: bool) -> None:
     from splitvote.core.text import printable
-    from splitvote.io.writers import csv_text
+    from splitvote.io.writers import csv_blocks
 
     if as_json or (not output and sys.stdout.isatty()):
         show(result, as_json)
     else:
         if not output:
-            click.echo(csv_text(result.consensus), nl=False)
+            for block in csv_blocks(result.consensus):
+                click.echo(block, nl=False)
         for line in result._summary():
             click.echo(printable(line), err=not output)
         tell_notes(result.notes)

@@ -22,7 +22,7 @@ from splitvote.io.votes import read_votes
 
 NAMES = {"majority": "majority_voting"}
 # peerannot's defaults, where they differ from those of ``aggregate``.
-_UNSMOOTHED = {"smoothing": 0.0}
+_UNSMOOTHED = {"smoothing": 0.0, "tol": 1e-9}
 DEFAULTS: dict[str, dict[str, Any]] = {
     "dawid_skene": _UNSMOOTHED | {"max_iter": 50},
     "wds": _UNSMOOTHED | {"max_iter": 50},
