@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 
@@ -14,7 +16,7 @@ def data_folder() -> Path:
     return folder
 
 
-def print_table(header: list[str], rows: list[list[object]]) -> None:
-    """Print a table in Markdown, as the docs hold it."""
-    for row in [header, ["---"] * len(header), *rows]:
+def print_table(header: list[str], rows: Iterable[list[object]]) -> None:
+    """Print a table in Markdown, as the docs hold it, each row as soon as it is known."""
+    for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(str(cell) for cell in row) + " |", flush=True)

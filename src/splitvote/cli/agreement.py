@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from splitvote.cli.cluster import on_cluster, scheduler_option
 from splitvote.cli.inputs import Inputs
 from splitvote.cli.options import bootstrap_options, plot_option, votes_input
 from splitvote.cli.output import json_option, show
@@ -37,6 +38,7 @@ from splitvote.cli.output import json_option, show
     help="Add agreement on each class, item or pair of annotators. Repeat for more.",
 )
 @bootstrap_options
+@scheduler_option
 @click.option(
     "-o",
     "--output",
@@ -50,6 +52,7 @@ def command(
     inputs: Inputs,
     coefficients: tuple[str, ...],
     by: tuple[str, ...],
+    scheduler: str | None,
     output: str | None,
     plot: str | None,
     as_json: bool,
@@ -74,9 +77,12 @@ def command(
         from splitvote.reporting.charts.style import chart_format, save_chart
 
         chart_format(plot)
-    votes = inputs.votes()
     inputs.protect(output, plot)
-    result = measure_agreement(votes, coefficients=coefficients or None, by=by, **options)
+    options |= {"coefficients": coefficients or None, "by": by}
+    if scheduler:
+        result = on_cluster("measure_agreement", inputs, scheduler=scheduler, **options)
+    else:
+        result = measure_agreement(inputs.votes(), **options)
     if output:
         write_table(result._main_table(), output)
     if plot:

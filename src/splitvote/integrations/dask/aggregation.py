@@ -42,7 +42,7 @@ from splitvote.integrations.dask.partitions import (
 from splitvote.io.atomic import PathLike
 
 METHODS = ("majority", "naive_soft", "dawid_skene")
-_SINGLE_MACHINE = ("gold", "prior", "labels", "load_model", "warm_start")
+_SINGLE_MACHINE = ("gold", "prior", "labels", "load_model", "warm_start", "compare")
 
 
 def _voted(votes: Votes) -> Votes:
