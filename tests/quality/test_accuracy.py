@@ -125,9 +125,12 @@ def test_1500_annotators_on_an_item_give_finite_figures():
     assert np.isfinite([table.column(name) for name in ("accuracy", "low", "high")]).all()
 
 
-@given(st.lists(st.tuples(*map(st.integers, (0, 0, 0), (15, 4, 3))), min_size=1, max_size=80))
-def test_any_votes_give_ordered_intervals_and_valid_json(rows):
-    result = sv.audit(build_votes(*np.array(rows).T, repeats="keep"))
+@given(
+    st.lists(st.tuples(*map(st.integers, (0, 0, 0), (15, 4, 3))), min_size=1, max_size=80),
+    st.sampled_from(["nominal", "interval"]),
+)
+def test_any_votes_give_ordered_intervals_and_valid_json(rows, level):
+    result = sv.audit(build_votes(*np.array(rows).T, repeats="keep", level=level))
     for row in result.annotators:
         assert 0 <= row.low <= row.accuracy <= row.high <= 1 or row.scored_votes == 0
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["schema"] == 1

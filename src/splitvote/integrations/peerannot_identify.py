@@ -35,7 +35,7 @@ class Crowd:
         if self.matrix_file is not None:
             return _read_matrices(self.matrix_file, shape)
         rows = worker_rows(self.votes, self.n_workers)
-        fit = aggregate(self.votes, "dawid_skene", **DEFAULTS["dawid_skene"], tol=0)
+        fit = aggregate(self.votes, "dawid_skene", **DEFAULTS["dawid_skene"])
         matrices = np.full(shape, np.nan)
         matrices[rows] = fit.confusion
         return matrices

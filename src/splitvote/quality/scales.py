@@ -11,6 +11,7 @@ from splitvote.core.notes import Note
 from splitvote.core.predictions import Predictions
 from splitvote.core.soft_labels import SoftLabels
 from splitvote.core.votes import Votes
+from splitvote.quality.tally import pack
 
 SCALES = ("ordinal", "interval", "ratio")
 MOST_POINTS = 11  # On a finer scale, two careful people seldom give the very same label.
@@ -78,13 +79,8 @@ def follow_scale(votes: Votes) -> dict[str, np.ndarray]:
     own = values[votes.label_codes]
     own -= own.mean()
     items = votes.item_codes
-    turn = (
-        np.cumsum(
-            np.diff(items, prepend=-1).astype(bool)
-            | np.diff(votes.annotator_codes, prepend=-1).astype(bool)
-        )
-        - 1
-    )
+    # An annotator's repeated votes on an item are one turn, and are left out together.
+    turn = np.cumsum(np.diff(pack(items, votes.annotator_codes, votes.n_annotators), prepend=0) > 0)
     n_others = votes.votes_per_item[items] - np.bincount(turn)[turn]
     others = ratio(np.bincount(items, own)[items] - np.bincount(turn, own)[turn], n_others)
     paired = n_others > 0
