@@ -156,3 +156,10 @@ def test_the_ranking_takes_every_method_that_can_run():
     )
     with pytest.raises(sv.InputError, match="No item has two votes"):
         sv.compare_aggregators(sv.Votes.from_matrix([[0], [1]]))
+
+
+def test_overruling_single_votes_is_never_silent():
+    votes = sv.Votes.from_matrix([[0]] * 270 + [[1]] * 30)
+    result = sv.aggregate(votes, "ibcc", gold={0: 0, 1: 0})
+    assert notes(result)["little_overlap"].count == (result.labels[270:] == 0).sum() > 0
+    assert "no_overlap" in notes(sv.aggregate(votes, "ibcc"))

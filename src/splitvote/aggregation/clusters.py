@@ -16,6 +16,7 @@ from splitvote.aggregation.confusion_counts import (
 from splitvote.aggregation.em import normalised, run_em, safe_log, softmax_rows
 from splitvote.aggregation.method import Fit, Parameters, Problem
 from splitvote.aggregation.partitions import split
+from splitvote.core.notes import Note, counted
 
 
 class Groups(NamedTuple):
@@ -82,5 +83,11 @@ def dawid_skene_clust(
         parameters=Parameters({"membership": membership}, shared),
         confusion=np.einsum("ag,gkl->akl", membership, matrices.matrices),
         convergence=run.convergence,
+        notes=_fewer_groups(membership.shape[1], groups),
         annotator_columns={"group": membership.argmax(axis=1)},
     )
+
+
+def _fewer_groups(fitted: int, asked: int) -> tuple[Note, ...]:
+    message = f"Fitted {counted(fitted, 'group')}, not {asked}, for want of annotators."
+    return (Note("groups_reduced", asked - fitted, message),) if fitted < asked else ()

@@ -9,7 +9,7 @@ import numpy as np
 from splitvote.aggregation.em import Convergence
 from splitvote.aggregation.method import Arrays, Fit
 from splitvote.aggregation.posteriors import Top
-from splitvote.core.arrays import object_array
+from splitvote.core.arrays import MOST_DENSE_CELLS, object_array
 from splitvote.core.coding import Coded, recode
 from splitvote.core.errors import InputError, listed
 from splitvote.core.labels import class_order, encode_labels, label_key
@@ -31,6 +31,12 @@ def class_by_class(
         votes = replace(votes, members=tuple(sorted(names.values(), key=class_order)))
     if not votes.members:
         raise InputError("No vote names a class: every set is empty. Check the label column.")
+    if votes.n_items * len(votes.members) > MOST_DENSE_CELLS:
+        raise InputError(
+            f"Multilabel votes are aggregated class by class, and {votes.n_items:,} items × "
+            f"{len(votes.members):,} classes is too large for that. Split the items, or keep the "
+            "classes that matter."
+        )
     yes_or_no = [votes.member_votes(member) for member in votes.members]
     answers = [_by_class(each, votes) for each in (gold, prior, labels)]
     return votes, list(zip(yes_or_no, *answers, strict=True))  # type: ignore[arg-type]
@@ -104,7 +110,7 @@ def set_labels(members: Sequence[Any], codes: np.ndarray) -> np.ndarray:
     """Each item's tuple of classes, or ``None``."""
     distinct, inverse = np.unique(codes, axis=0, return_inverse=True)
     sets = [
-        None if row.min() < 0 else tuple(members[at] for at in np.flatnonzero(row))
+        None if row.min() < 0 else tuple(members[at] for at in np.flatnonzero(row).tolist())
         for row in distinct
     ]
     return object_array(sets)[inverse.ravel()]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from splitvote.aggregation.method import Fit, Problem
-from splitvote.aggregation.posteriors import spread_rows, with_gold
+from splitvote.aggregation.posteriors import spread_rows, top_classes, with_gold
 from splitvote.aggregation.registry import METHODS, Choice
 from splitvote.aggregation.tables import spread
 from splitvote.core.errors import InputError
@@ -16,6 +16,7 @@ from splitvote.core.votes import Votes
 
 # The annotators' matrices may have this many cells, or this many for each vote.
 _MOST_CELLS, _MOST_CELLS_A_VOTE = 100_000_000, 20
+_MOSTLY = 0.9
 
 
 def has_vote(votes: Votes | SoftLabels) -> np.ndarray:
@@ -79,6 +80,8 @@ def _fit(problem: Problem, choice: Choice) -> Fit:
     record = fit.convergence
     if problem.frozen:
         return replace(fit, convergence=None)
+    if choice.method.needs_overlap:
+        fit = replace(fit, notes=fit.notes + _overruled(problem, fit))
     if record is None or record.converged or choice.options.get("tol") == 0:
         return fit
     message = (
@@ -86,6 +89,23 @@ def _fit(problem: Problem, choice: Choice) -> Fit:
         "A larger max_iter gives it more."
     )
     return replace(fit, notes=(*fit.notes, Note("not_converged", record.iterations, message)))
+
+
+def _overruled(problem: Problem, fit: Fit) -> tuple[Note, ...]:
+    """A warning where little overlap leaves a model free to prefer its prior to the votes."""
+    votes = problem.votes
+    alone = np.flatnonzero(votes.votes_per_item == 1)
+    if problem.gold is not None:
+        alone = alone[problem.gold[alone] < 0]
+    if problem.prior is not None or len(alone) < _MOSTLY * votes.n_items:
+        return ()
+    labels = top_classes(fit.probabilities).codes
+    count = int((labels[alone] != votes.label_codes[votes.offsets[alone]]).sum())
+    message = (
+        f"The model overruled the only vote on {counted(count, 'item')}, though few items have two "
+        "votes or gold to show who is reliable. Compare its labels with those of auto."
+    )
+    return (Note("little_overlap", count, message),) if count else ()
 
 
 def _nothing_to_compare(problem: Problem) -> bool:

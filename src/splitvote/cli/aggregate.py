@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from splitvote.cli.cluster import on_cluster, scheduler_option
 from splitvote.cli.inputs import Inputs
 from splitvote.cli.options import gold_option, labels_option, seed_option, votes_input
 from splitvote.cli.output import json_option, show, tell, tell_notes
@@ -67,6 +68,7 @@ def _list_methods(context: click.Context, _option: click.Parameter, wanted: bool
 @click.option("--load-model", **_FILE, help="Label with a saved model, as it is.")
 @click.option("--warm-start", **_FILE, help="Begin the fit from a saved model.")
 @seed_option
+@scheduler_option
 @click.option("-o", "--output", **_FILE, help="Write the table: .csv, .parquet, .json or .xlsx.")
 @json_option
 def command(
@@ -81,6 +83,7 @@ def command(
     load_model: str | None,
     warm_start: str | None,
     seed: int,
+    scheduler: str | None,
     output: str | None,
     as_json: bool,
 ) -> None:
@@ -102,6 +105,12 @@ def command(
     from splitvote.io.writers import table_suffix, write_table
 
     _check_flags(methods, compare, any([save_model, load_model, warm_start]), logits and not prior)
+    if scheduler:
+        alone = {"gold": gold, "prior": prior, "labels": labels, "compare": compare or None}
+        alone |= {"load_model": load_model, "warm_start": warm_start}
+        _protect_models(output, save_model, None, None)
+        _on_cluster(inputs, methods, output, save_model, as_json, scheduler=scheduler, **alone)
+        return
     if output:
         table_suffix(output)
     votes, classifier = inputs.votes(), inputs.labels(prior, truth=False)
@@ -123,6 +132,34 @@ def command(
     if save_model:
         _save_model(result, save_model)
     if output:
+        write_table(result.consensus, output)
+    _print(result, output, as_json)
+
+
+def _on_cluster(
+    inputs: Inputs,
+    methods: tuple[str, ...],
+    output: str | None,
+    save_model: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """An output without an extension is a folder, which the workers write to themselves."""
+    from pathlib import Path
+
+    from splitvote.io.writers import table_suffix, write_table
+
+    inputs.protect(output, save_model)
+    folder = output if output and not Path(output).suffix else None
+    if output and not folder:
+        table_suffix(output)
+    result = on_cluster("aggregate", inputs, *methods[:1], output=folder, **options)
+    if save_model:
+        _save_model(result, save_model)
+    if folder and not as_json:
+        tell_notes(result.notes)
+        return
+    if output and not folder:
         write_table(result.consensus, output)
     _print(result, output, as_json)
 

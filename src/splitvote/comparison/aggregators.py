@@ -29,6 +29,7 @@ _LEAST_PROBABILITY = 1e-6
 # Each round hides one vote on a third of the items, so that the annotators keep most of theirs.
 _FOLDS = 3
 _FEW_ITEMS = 100
+_MOST_WORK = 1_000_000  # Votes × classes × starts.
 _SCORED_ON = {
     "labels": "the hard labels of {}",
     "gold": "the gold labels of {}, which no fit saw",
@@ -147,7 +148,17 @@ def _choices(task: Task, methods: Iterable[str] | None) -> tuple[dict[str, Choic
         f"annotator ids or with so many classes: {', '.join(unable)}."
     )
     notes = [Note("methods_left_out", len(unable), message)] if unable else []
-    return {name: choose(name) for name in METHODS if name not in unable}, notes
+    specs = [_affordable(name, task) for name in METHODS if name not in unable]
+    return {spec: choose(spec) for spec in specs}, notes
+
+
+def _affordable(name: str, task: Task) -> str:
+    """The method, with fewer random starts if they would take longer than all the others."""
+    starts = METHODS[name].defaults.get("starts")
+    if starts is None:
+        return name
+    work = sum(problem.votes.n_votes * problem.votes.n_classes for problem in task.problems)
+    return name if work * starts <= _MOST_WORK else f"{name}[starts={max(_MOST_WORK // work, 1)}]"
 
 
 def _trials(task: Task, seed: int) -> tuple[str, list[_Trial]]:
