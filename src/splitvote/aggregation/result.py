@@ -14,7 +14,7 @@ from splitvote.core.notes import counted
 from splitvote.core.results import Result, Section, python_only
 from splitvote.core.tables import Row, Table
 
-_PRINTED_ROWS, _PRINTED_CLASSES = 10, 4
+_PRINTED_ROWS, _PRINTED_WIDTH = 10, 100
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -99,8 +99,10 @@ class Aggregation(Result):
 
     def _sections(self) -> Iterator[Section]:
         yield from self._summary()
-        wide = len(self.classes) > _PRINTED_CLASSES
-        names = [name for name in self.consensus.columns if not (wide and name.startswith("p_"))]
-        shown = self.consensus.select(*names)[:_PRINTED_ROWS]
+        shown = self.consensus[:_PRINTED_ROWS]
+        # A table too wide to read loses the classes' columns, and then the method's own.
+        for names in ([n for n in shown.columns if not n.startswith("p_")], shown.columns[:5]):
+            if max(map(len, repr(shown).splitlines())) > _PRINTED_WIDTH:
+                shown = shown.select(*names)
         whole = len(shown) == len(self.consensus)
         yield "Consensus" if whole else f"The first {len(shown)} items", shown
