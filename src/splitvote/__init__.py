@@ -10,6 +10,7 @@ _HOMES = {
     "Accumulator": "evaluation.accumulator",
     "Aggregation": "aggregation.result",
     "Agreement": "agreement.result",
+    "AggregatorComparison": "comparison.aggregators",
     "AnnotatorModel": "aggregation.annotator_model",
     "Audit": "quality.result",
     "BiasedAnnotatorStudy": "simulation.biased_annotator",
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
     from splitvote.aggregation.run import aggregate as aggregate
     from splitvote.agreement.measure import measure_agreement as measure_agreement
     from splitvote.agreement.result import Agreement as Agreement
+    from splitvote.comparison.aggregators import AggregatorComparison as AggregatorComparison
     from splitvote.comparison.aggregators import compare_aggregators as compare_aggregators
     from splitvote.comparison.evaluate import evaluate as evaluate
     from splitvote.comparison.judge_result import JudgeAssessment as JudgeAssessment

@@ -96,7 +96,8 @@ def test_cells_accuracy_and_cost_equal_aggmetrics(kind, seed):
 
 
 def test_names_aliases_and_directions_equal_aggmetrics():
-    assert sv.list_measures() == aggmetrics.list_measures()
+    for kinds in [(), (True,), (False, True), (None, False)]:
+        assert sv.list_measures(*kinds) == aggmetrics.list_measures(*kinds)
     for alias, theirs in aggmetrics.MEASURES.items():
         ours = sv.get_measure(alias)
         assert (ours.name, ours.greater_is_better) == (theirs.name, theirs.greater_is_better)

@@ -16,7 +16,11 @@ from splitvote.cli.options import (
 from splitvote.cli.output import json_option, show
 
 
-@click.command("plan", context_settings={"show_default": True})
+@click.command(
+    "plan",
+    short_help="Find how many items and votes tell two models apart.",
+    context_settings={"show_default": True},
+)
 @votes_input
 @predictions_option
 @logits_option

@@ -35,6 +35,8 @@ class Labelled:
         items: The item ids, sorted.
         classes: The classes, in the declared order or else sorted.
         level: ``nominal``, ``ordinal``, ``interval``, ``ratio`` or ``set``.
+        gold: Trusted labels that the file carried, which are the default for ``gold=``.
+        hard_labels: Hard labels that came with the votes, which are the default for ``labels=``.
         notes: What was dropped or merged on the way in.
     """
 
@@ -44,8 +46,8 @@ class Labelled:
     declared: bool = False  # The user, or a file's columns, gave the classes and their order.
     exact_labels: bool = False
     members: tuple[Any, ...] = ()  # At the set level, where each class is a tuple of these.
-    gold: Predictions | None = None  # Trusted truth that the file carried.
-    hard_labels: Predictions | None = None  # A hard reference that the folder carried.
+    gold: Predictions | None = None
+    hard_labels: Predictions | None = None
     source: str | None = None
     notes: tuple[Note, ...] = ()
 

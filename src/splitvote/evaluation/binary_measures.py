@@ -16,6 +16,8 @@ from splitvote.evaluation.probability_scores import PROBABILITY_SCORES
 Formula = Callable[[Any, Any, Any, Any], Any]
 Bounds = tuple[float, float]
 
+_PROBES = np.random.default_rng(0).uniform(1, 10, (4, 30))  # Tables to try a formula on.
+
 UNIT, SIGNED, UNBOUNDED = (0.0, 1.0), (-1.0, 1.0), (-math.inf, math.inf)
 
 
@@ -32,6 +34,18 @@ class BinaryMeasure:
 
     def __call__(self, tp: float, fp: float, fn: float, tn: float) -> float:
         return float(self.fn(tp, fp, fn, tn))
+
+    @property
+    def skew_invariant(self) -> bool:
+        """Whether it stays the same when the positives become commoner."""
+        skewed = _PROBES * np.array([[3], [1], [3], [1]])
+        return bool(np.allclose(self.fn(*_PROBES), self.fn(*skewed)))
+
+    @property
+    def decomposable(self) -> bool:
+        """Whether it is a ratio of two linear sums, which makes micro a weighted macro average."""
+        equations = np.vstack([_PROBES, _PROBES * np.nan_to_num(self.fn(*_PROBES))])
+        return bool(np.linalg.matrix_rank(equations, tol=1e-8) < 8)
 
 
 BINARY_MEASURES: Registry[BinaryMeasure] = Registry("measure")
@@ -111,9 +125,21 @@ def get_measure(name: str | BinaryMeasure) -> BinaryMeasure:
     return BINARY_MEASURES[str(name).strip().replace(" ", "_")]
 
 
-def list_measures() -> list[str]:
-    """Return the names of the measures of tp, fp, fn and tn, custom ones too."""
-    return sorted(BINARY_MEASURES)
+def list_measures(
+    decomposable: bool | None = None, skew_invariant: bool | None = None
+) -> list[str]:
+    """Return the names of the measures of tp, fp, fn and tn, custom ones too.
+
+    Args:
+        decomposable: Keep those that are, or are not, a ratio of two linear sums of the cells.
+        skew_invariant: Keep those that do not, or do, change when positives become commoner.
+    """
+    wanted = {"decomposable": decomposable, "skew_invariant": skew_invariant}
+    return sorted(
+        name
+        for name, measure in BINARY_MEASURES.items()
+        if all(value is None or getattr(measure, kind) == value for kind, value in wanted.items())
+    )
 
 
 def _cell_by_cell(tp: Any, fp: Any, fn: Any, tn: Any, formula: Formula) -> np.ndarray:

@@ -27,7 +27,7 @@ _NEGLIGIBLE = 1e-20
 
 def plan(
     votes: Any,
-    models: Any,
+    predictions: Any,
     *,
     measure: str = "accuracy",
     items: int | Sequence[int] | None = None,
@@ -48,7 +48,7 @@ def plan(
 
     Args:
         votes: The pilot: votes, soft labels, or anything that ``read_votes`` takes.
-        models: ``{name: labels or probabilities}`` for two models.
+        predictions: ``{name: labels or probabilities}`` for two models.
         measure: ``accuracy``, a score of probabilities such as ``brier``, or a confusion
             measure such as ``f1:macro``.
         items: The numbers of items to try. By default 100 to 10,000, with those of the cheapest
@@ -79,7 +79,7 @@ def plan(
     votes_each = designs.checked_sizes("--votes-per-item", tried, 1)
     prices = Prices.checked(vote_cost, item_cost, budget)
     power = check_share("--power", power, ends=False)
-    pilot = join_pilot(votes, models, measure, logits=logits, confidence=confidence, seed=seed)
+    pilot = join_pilot(votes, predictions, measure, logits=logits, confidence=confidence, seed=seed)
     settings = make_settings(
         seed=seed,
         resamples=RESAMPLES,

@@ -22,7 +22,7 @@ class Cell:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    kind: str = "text"  # Or "warning", "heading" or "code".
+    kind: str = "text"  # Or "heading", "warning", "aside" or "item".
 
 
 @dataclass(frozen=True)

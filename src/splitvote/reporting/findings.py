@@ -130,6 +130,28 @@ def verdicts_sentence(report: Report) -> str:
     return f"{sentence} {verdict_sentence(first, hard)}" if changed else sentence
 
 
+def verdict_sentences(report: Report) -> list[str]:
+    """Who leads and what becomes of the verdicts, without saying one pair's story twice."""
+    leader = accuracy_sentence(report)
+    if not report.verdicts or report._hard_is_soft:
+        return [leader]
+    if len(report.verdicts) > 1 or report.verdicts[0].outcome != "reverses":
+        return [leader, verdicts_sentence(report)]
+    first, second = report.verdicts[0].hard_winner, report.verdicts[0].soft_winner
+    hard, soft = (
+        {
+            model: percent(row.value)
+            for model, row in scores_by_model(report, "accuracy", view).items()
+        }
+        for view in (HARD, SOFT)
+    )
+    return [
+        f"The verdict reverses. Against {report._hard_name}, {first} is clearly more accurate than "
+        f"{second} ({hard[first]} to {hard[second]}). Against everyone's votes, {second} clearly "
+        f"is ({soft[second]} to {soft[first]})."
+    ]
+
+
 def probabilities_sentence(report: Report) -> str | None:
     losses = scores_by_model(report, "cross_entropy", PROBABILITIES)
     if len(losses) < 2:
@@ -146,7 +168,7 @@ def probabilities_sentence(report: Report) -> str | None:
     if best_brier and best[0] not in best_brier:
         sentence += f", and {in_words(best_brier)} the lowest Brier score"
     if note_text(report, "proper_scores_disagree"):
-        return f"{sentence}. These proper scores rank the models differently from soft accuracy."
+        return f"{sentence}. Not every proper score ranks the models as soft accuracy does."
     return f"{sentence}."
 
 
@@ -199,9 +221,7 @@ def findings(report: Report) -> tuple[str, ...]:
     """The sentences, the most important first."""
     sentences = [note_text(report, "labels_near_chance")]
     if report.scores:
-        sentences.append(accuracy_sentence(report))
-        if report.verdicts and not report._hard_is_soft:
-            sentences.append(verdicts_sentence(report))
+        sentences += verdict_sentences(report)
         sentences.append(probabilities_sentence(report))
     sentences += [disagreement_sentence(report), ceiling_sentence(report)]
     sentences += [errors_sentence(report)] if report.scores else []

@@ -28,6 +28,14 @@ def _inline_svg(chart: Chart) -> Markup:
     return frame.format(Markup(opening[1] if opening else ""), chart.caption) + Markup(body)
 
 
+def _prose(text: str) -> Markup:
+    """Keep a flag such as --labels in one piece."""
+    parts = re.split(r"(?<!\S)(--[a-z][a-z-]{1,24})(?![^\s.,;])", printable(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts)
+    )
+
+
 def _shown(value: Any) -> Any:
     return value if isinstance(value, Markup) else printable(value)
 
@@ -42,7 +50,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["svg"] = _inline_svg
+    environment.filters |= {"svg": _inline_svg, "prose": _prose}
     return environment
 
 

@@ -28,8 +28,6 @@ def _block(block: Block) -> str:
         rule = ["---" if isinstance(cell, str) else "---:" for cell in block.rows[0]]
         lines = [[*map(_text, block.header)], rule, *([*map(_cell, row)] for row in block.rows)]
         return f"{_text(block.caption)}\n\n" + "\n".join(f"| {' | '.join(x)} |" for x in lines)
-    if block.kind == "code":
-        return f"    {printable(block.text)}"
     lead = {"heading": "### ", "warning": "> **Warning.** ", "aside": "> ", "item": "- "}
     return lead.get(block.kind, "") + _text(block.text)
 

@@ -168,9 +168,7 @@ def verdict(report: Report) -> Iterator[Block]:
     if not report.scores:
         yield NO_MODELS
         return
-    yield Paragraph(findings.accuracy_sentence(report))
-    if report.verdicts and not report._hard_is_soft:
-        yield Paragraph(findings.verdicts_sentence(report))
+    yield from map(Paragraph, findings.verdict_sentences(report))
     for code in ("hard_reference_is_majority", "small_panel"):
         if caution := findings.note_text(report, code):
             yield Paragraph(caution, "aside")

@@ -135,7 +135,7 @@ class Report(Evaluation):
 
 def _sources(votes: Votes | SoftLabels, models: Models, **more: Predictions | None) -> Table:
     rows = [("votes", votes.source or "given in Python")]
-    runs = [(f"model {name}", run, name) for name, each in models.items() for run in each]
+    runs = [(name, run, name) for name, each in models.items() for run in each]
     for role, answers, name in [(role, each, role) for role, each in more.items()] + runs:
         if answers is not None:
             rows.append((role, "given in Python" if answers.source == name else answers.source))

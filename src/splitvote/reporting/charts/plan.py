@@ -23,36 +23,39 @@ def _draw_curve(ax: Axes, designs: Table, colour: str, marker: str, level: float
         ax.plot(cost, wrong, color=colour, marker="x", markersize=4, linestyle=":")
 
 
-def _draw_choices(ax: Axes, plan: Plan) -> None:
-    ax.axhline(plan.settings.power, color=GREY, linestyle="--", linewidth=1)
-    if plan.settings.budget is not None:
-        ax.axvline(plan.settings.budget, color=GREY, linestyle="-.", linewidth=1, label="budget")
-    for name, row, marker in (("cheapest", plan.cheapest, "o"), ("best", plan.within_budget, "s")):
+def _draw_choices(ax: Axes, result: Plan) -> None:
+    ax.axhline(result.settings.power, color=GREY, linestyle="--", linewidth=1)
+    if result.settings.budget is not None:
+        ax.axvline(result.settings.budget, color=GREY, linestyle="-.", linewidth=1, label="budget")
+    for name, row, marker in (
+        ("cheapest", result.cheapest, "o"),
+        ("best", result.within_budget, "s"),
+    ):
         if row is not None:
             ring = {"facecolor": "none", "edgecolor": INK, "zorder": 3, "label": name}
             ax.scatter(row.cost, row.power, s=110, marker=marker, **ring)  # type: ignore[arg-type]
 
 
-def plot_plan(plan: Plan, *, ax: Axes | None = None) -> Axes:
+def plot_plan(result: Plan, *, ax: Axes | None = None) -> Axes:
     """Draw the power against the cost, with a line for each number of votes an item.
 
     The band is the interval of the line that the advice follows. Dotted lines are the chance of
     a clear, wrong verdict, where that is above the test's level.
     """
-    ax, level = prepare(ax, 4.0, grid="y"), 1 - plan.settings.confidence
-    advised = (plan.cheapest or plan.within_budget or plan.designs[0]).votes_per_item
-    numbers = np.unique(plan.designs.column("votes_per_item")).tolist()
+    ax, level = prepare(ax, 4.0, grid="y"), 1 - result.settings.confidence
+    advised = (result.cheapest or result.within_budget or result.designs[0]).votes_per_item
+    numbers = np.unique(result.designs.column("votes_per_item")).tolist()
     for at, (votes, colour) in enumerate(zip(numbers, cycle(COLOURS))):
-        designs = plan.designs.where(votes_per_item=votes)
+        designs = result.designs.where(votes_per_item=votes)
         _draw_curve(ax, designs, colour, MARKERS[(at + at // len(COLOURS)) % len(MARKERS)], level)
         if votes == advised:
             band = [designs.column(name) for name in ("cost", "low", "high")]
             ax.fill_between(band[0], band[1], band[2], color=colour, alpha=0.12, linewidth=0)
             ax.vlines(band[0], band[1], band[2], color=colour, alpha=0.25, linewidth=1)
-    if (np.asarray(plan.designs.column("wrong")) > level).any():
+    if (np.asarray(result.designs.column("wrong")) > level).any():
         ax.plot([], [], color=GREY, marker="x", markersize=4, linestyle=":", label="wrong")
-    _draw_choices(ax, plan)
-    costs = [*plan.designs.column("cost"), *filter(None, [plan.settings.budget])]
+    _draw_choices(ax, result)
+    costs = [*result.designs.column("cost"), *filter(None, [result.settings.budget])]
     ax.set(xlim=(min(costs) / 1.5, max(costs) * 1.5), ylim=(-0.03, 1.05))
     ax.set(xscale="log", xlabel="Cost", ylabel="Chance of a clear, right verdict")
     narrow = max(costs) < 30 * min(costs)
@@ -60,7 +63,7 @@ def plot_plan(plan: Plan, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_formatter(EngFormatter(sep="") if min(costs) >= 2 else "{x:g}")
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    a, b, measure = (label_text(plan.pilot[name], 20) for name in ("a", "b", "measure"))
+    a, b, measure = (label_text(result.pilot[name], 20) for name in ("a", "b", "measure"))
     ax.set_title(f"{a} against {b}: {measure}", fontsize=10, color=INK)
     if ax.get_legend_handles_labels()[0]:
         below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.18)}

@@ -21,21 +21,21 @@ from splitvote.reporting.charts.style import (
 )
 
 
-def _shares(sweep: Sweep) -> list[float]:
-    return list(dict.fromkeys(sweep.cells.column("ambiguous")))
+def _shares(result: Sweep) -> list[float]:
+    return list(dict.fromkeys(result.cells.column("ambiguous")))
 
 
 def plot_sweep_differences(
-    sweep: Sweep, *, ambiguous: float | None = None, ax: Axes | None = None
+    result: Sweep, *, ambiguous: float | None = None, ax: Axes | None = None
 ) -> Axes:
     """Draw the hard and soft differences by bias, at one ambiguous share (by default the largest).
 
     A ring marks each cell whose verdict reverses.
     """
-    share = _shares(sweep)[-1] if ambiguous is None else ambiguous
-    cells = sweep.cells.where(ambiguous=share)
+    share = _shares(result)[-1] if ambiguous is None else ambiguous
+    cells = result.cells.where(ambiguous=share)
     if not cells:
-        raise InputError(f"The sweep has no share {share}. Choose from {listed(_shares(sweep))}.")
+        raise InputError(f"The sweep has no share {share}. Choose from {listed(_shares(result))}.")
     ax, bias = prepare(ax, grid="y"), cells.column("bias")
     ax.axhline(0, color=GREY, linewidth=1)
     for name, colour, marker in (("hard", ORANGE, "s"), ("soft", BLUE, "o")):
@@ -54,10 +54,10 @@ def plot_sweep_differences(
     return ax
 
 
-def plot_sweep_drift(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
+def plot_sweep_drift(result: Sweep, *, ax: Axes | None = None) -> Axes:
     """Draw how far each t-norm's tp + fn strays from the votes for class 1, for model B."""
     ax = prepare(ax, grid="y")
-    rows = sweep.tnorm_drift.where(bias=sweep.cells[0].bias, **SHOWN_DRIFT)
+    rows = result.tnorm_drift.where(bias=result.cells[0].bias, **SHOWN_DRIFT)
     names = dict.fromkeys(rows.column("tnorm"))
     for name, colour, marker in zip(names, COLOURS[2:], MARKERS[2:], strict=False):
         line = rows.where(tnorm=name)
@@ -72,16 +72,16 @@ def plot_sweep_drift(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_sweep(sweep: Sweep) -> Figure:
+def plot_sweep(result: Sweep) -> Figure:
     """Draw the differences at each ambiguous share, and the t-norms' drift."""
-    shares = _shares(sweep)
+    shares = _shares(result)
     rows = len(shares) // 2 + 1
     figure = new_figure(2.2 * rows + 0.7)
     panels: list[Axes] = []
     for place, share in enumerate(shares, 1):
         ax = figure.add_subplot(rows, 2, place)
-        panels.append(plot_sweep_differences(sweep, ambiguous=share, ax=ax))
-    panels.append(plot_sweep_drift(sweep, ax=figure.add_subplot(rows, 2, len(shares) + 1)))
+        panels.append(plot_sweep_differences(result, ambiguous=share, ax=ax))
+    panels.append(plot_sweep_drift(result, ax=figure.add_subplot(rows, 2, len(shares) + 1)))
     for ax in panels:
         ax.legend().remove()
     look: dict[str, Any] = {"ncols": 3, "frameon": False}
