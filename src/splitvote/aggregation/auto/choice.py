@@ -40,10 +40,13 @@ def auto(problem: Problem, *, max_iter: int = 200, tol: float = 1e-5) -> Fit:
 
 
 def _items_to_learn_from(problem: Problem) -> tuple[np.ndarray, tuple[Note, ...]]:
-    """A lone vote says nothing about its annotator: EM would only confirm its own first guess."""
+    """A lone vote says nothing about its annotator: EM would only confirm its own first guess.
+
+    A prior does not change that. Where it and a lone vote differ, either may be to blame.
+    """
     votes = problem.votes
     known = np.zeros(votes.n_items, dtype=bool) if problem.gold is None else problem.gold >= 0
-    rows = np.flatnonzero((votes.votes_per_item > 1) | known | (problem.prior is not None))
+    rows = np.flatnonzero((votes.votes_per_item > 1) | known)
     if len(rows) >= FEWEST_ITEMS or known.any():
         return rows, ()
     if len(rows):
