@@ -15,6 +15,7 @@ import xlsxwriter
 
 import splitvote as sv
 from splitvote.core import labels
+from splitvote.core.coding import decode, factorize
 from splitvote.io import delimited, limits
 from splitvote.io.inputs import as_models
 
@@ -175,3 +176,10 @@ def test_mutated_files_give_a_result_or_our_error(tmp_path, save):
                 except sv.InputError:
                     outcomes["refused"] += 1
     assert min(outcomes.values()) > 100
+
+
+def test_texts_whose_hashes_collide_stay_apart(monkeypatch):
+    series = pl.Series(["b", "a", None, "c", "a", "b", None])
+    monkeypatch.setattr(pl.Series, "hash", lambda self: pl.Series([7] * len(self), dtype=pl.UInt64))
+    for each in (series, series[2:]):
+        assert decode(factorize(each, "ids")).tolist() == each.to_list()

@@ -130,8 +130,13 @@ POOLED = {1: {"x": 2, "y": 1}, 2: {"y": 1}}
         ("id,r1,r2\n1,1,2\n2,3,3", {}, RATED),
         ("id,year,r1,r2\n1,2020,1,2\n2,2021,3,3", {}, RATED),
         ("id,a,b\n1,1,2\n2,3,3", {"format": "counts"}, {1: {"a": 1, "b": 2}, 2: {"a": 3, "b": 3}}),
-        ("id,a,b\n1,1,2\n2,3,3", {"classes": ["b", "a"]}, {1: {"a": 1, "b": 2}, 2: {"a": 3, "b": 3}}),
+        (
+            "id,a,b\n1,1,2\n2,3,3",
+            {"classes": ["b", "a"]},
+            {1: {"a": 1, "b": 2}, 2: {"a": 3, "b": 3}},
+        ),
         ("id,n_x,n_y\n1,2,1\n2,0,1", {}, POOLED),
+        ("id,user,bot\n1,10,0\n2,0,10", {}, {1: {"user": 10}, 2: {"bot": 10}}),
         ("id,x,y,total\n1,2,1,3\n2,0,1,1\nTotal,2,2,4", {"format": "counts"}, POOLED),
         ("item,label\n1,x\n1,y\n1,x\n2,y", {}, POOLED),
         ("id,votes\n1,x|y|x\n2,y", {}, POOLED),
@@ -140,8 +145,16 @@ POOLED = {1: {"x": 2, "y": 1}, 2: {"y": 1}}
         ("1,x,y,x\n2,y", {"format": "lists", "item_column": "1"}, POOLED),
         ('{"1": ["x", "y", "x"], "2": ["y"]}', {}, POOLED),
         ('{"1": {"x": 2, "y": 1}, "2": {"y": 1}}', {"format": "counts"}, POOLED),
-        ('{"uid": 1, "label_counter": {"x": 2, "y": 1}}\n{"uid": 2, "label_counter": {"y": 1}}', {}, POOLED),
-        ("id,true,false\n1,3,1\n2,0,4\n3,2,2", {}, {1: {"true": 3, "false": 1}, 2: {"false": 4}, 3: {"true": 2, "false": 2}}),
+        (
+            '{"uid": 1, "label_counter": {"x": 2, "y": 1}}\n{"uid": 2, "label_counter": {"y": 1}}',
+            {},
+            POOLED,
+        ),
+        (
+            "id,true,false\n1,3,1\n2,0,4\n3,2,2",
+            {},
+            {1: {"true": 3, "false": 1}, 2: {"false": 4}, 3: {"true": 2, "false": 2}},
+        ),
         ("id,x,y\n1,62.5,37.5\n2,0,100", {}, {1: {"x": 0.625, "y": 0.375}, 2: {"y": 1}}),
         ('id,x,y\n1,"1,200",800\n2,0,"2,000"', {}, {1: {"x": 1200, "y": 800}, 2: {"y": 2000}}),
         ("0,1\n0.25,0.75\n1.0,0.0", {}, {0: {0: 0.25, 1: 0.75}, 1: {0: 1}}),
@@ -150,15 +163,36 @@ POOLED = {1: {"x": 2, "y": 1}, 2: {"y": 1}}
         ("id,r1,r2\n1,-1,None", {}, {(1, "r1", "-1"), (1, "r2", "None")}),
         ("item;rater;rating\n1;a;2,5\n1;b;3", {}, {(1, "a", 2.5), (1, "b", 3)}),
         ("item,rater,label\n007,a,x\n7,a,y", {}, {("007", "a", "x"), ("7", "a", "y")}),
-        ("item,rater,label\n1,a,y; x\n1,b,x", {"label_separator": ";"}, {(1, "a", ("x", "y")), (1, "b", ("x",))}),
+        (
+            "item,rater,label\n1,a,y; x\n1,b,x",
+            {"label_separator": ";"},
+            {(1, "a", ("x", "y")), (1, "b", ("x",))},
+        ),
         ('{"1": {"r1": 1, "r2": 2}, "2": {"r1": 3, "r2": 3, "r3": -1}}', {}, RATED),
         ('{"r1": {"1": 1, "2": 3}, "r2": {"1": 2, "2": 3}}', {}, RATED),
-        ('{"a": {"1": "x", "2": "x"}, "b": {"1": "y", "2": "x"}}', {"format": "json-by-annotator"}, XY),
-        ('{"1": {"annotators": "a,b", "annotations": "x,y"}, "2": {"annotators": "a,b", "annotations": "x,x"}}', {}, XY),
-        ('[{"id": 1, "votes": {"a": "x", "b": "y"}}, {"id": 2, "votes": {"a": "x", "b": "x"}}]', {}, XY),
-        ('{"data": [{"id": 1, "annotations": [{"worker": "a", "label": "x"}]}]}', {}, {(1, "a", "x")}),
+        (
+            '{"a": {"1": "x", "2": "x"}, "b": {"1": "y", "2": "x"}}',
+            {"format": "json-by-annotator"},
+            XY,
+        ),
+        (
+            '{"1": {"annotators": "a,b", "annotations": "x,y"},'
+            ' "2": {"annotators": "a,b", "annotations": "x,x"}}',
+            {},
+            XY,
+        ),
+        (
+            '[{"id": 1, "votes": {"a": "x", "b": "y"}}, {"id": 2, "votes": {"a": "x", "b": "x"}}]',
+            {},
+            XY,
+        ),
+        (
+            '{"data": [{"id": 1, "annotations": [{"worker": "a", "label": "x"}]}]}',
+            {},
+            {(1, "a", "x")},
+        ),
     ],
-)  # fmt: skip
+)
 def test_layouts(content, options, expected, save, seen):
     assert seen(sv.read_votes(save(content, "votes"), **options)) == expected
 
@@ -167,6 +201,7 @@ def test_layouts(content, options, expected, save, seen):
     ("content", "message"),
     [
         ("id,ann,bob\n1,1,2\n2,3,3\n3,1,1", "--format counts .* --format wide"),
+        ("id,label_0,label_1\n1,0,3\n2,1,2\n3,3,0\n4,0,3\n5,2,1", "--format counts"),
         ("0,1,1\n0,2,0\n1,1,1\n1,3,1", "--format long"),
         ('{"a": {"x": "p"}, "b": {"x": "q"}}', "--format json-by-item or"),
         ("item,who,label\n1,a,x\n1,b,y", "--annotator-column to one of 'who'"),
@@ -196,7 +231,7 @@ def test_what_is_ambiguous_or_broken_is_named(content, message, save):
 def test_several_questions_in_a_long_table(save, seen):
     rows = [(i, a, q, q + x) for i, a, x in sorted(XY) for q in ("tone", "topic")]
     path = save(text([("item", "rater", "question", "answer"), *rows]))
-    with pytest.raises(sv.InputError, match="'tone', 'topic'.*--label-column"):
+    with pytest.raises(sv.InputError, match=r"'tone', 'topic'.*--label-column"):
         sv.read_votes(path)
     assert seen(sv.read_votes(path, label_column="tone")) == {(i, a, "tone" + x) for i, a, x in XY}
 
@@ -216,6 +251,10 @@ def test_spellings_and_missing_votes_are_noted(save):
 
 def test_a_word_among_numbers_is_noted(save):
     assert codes(sv.read_votes(save("id,r1,r2\n1,1,2\n2,n/a,2"))) == {"words_among_numbers": 1}
+
+
+def test_decimal_commas_in_labels_are_noted(save):
+    assert codes(sv.read_votes(save('id,r1,r2\n1,"1,5",2'))) == {"decimal_commas": 1}
 
 
 def test_classes_reorder_and_extend_named_counts(save):
@@ -275,7 +314,7 @@ def test_several_files_of_counts_are_an_unquoted_glob(tmp_path):
 
 def test_sheets(save, seen):
     path = save(workbook({"Pilot": TABLES["counts"][0], "Main": TABLES["long"][0]}), "a.xlsx")
-    with pytest.raises(sv.InputError, match="'Pilot', 'Main'.*--sheet"):
+    with pytest.raises(sv.InputError, match=r"'Pilot', 'Main'.*--sheet"):
         sv.read_votes(path)
     assert seen(sv.read_votes(path, sheet="main")) == seen(sv.read_votes(path, sheet=2)) == VOTES
 

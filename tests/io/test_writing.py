@@ -118,3 +118,12 @@ def test_a_failed_write_leaves_the_old_file(fault, raised, save, monkeypatch):
     with pytest.raises(raised):
         writers.write_table(sv.Table({"a": [1]}), path)
     assert [each.read_text() for each in path.parent.iterdir()] == ["old"]
+
+
+def test_large_tables_are_written_as_small_ones_are(monkeypatch):
+    size = len(AWKWARD)
+    numbers = np.where(np.arange(size) % 3, np.arange(size) / 7, np.nan)
+    table = sv.Table({"a": AWKWARD, "b": numbers, "c": np.arange(size), "d": numbers > 1})
+    expected = writers.csv_text(table)
+    monkeypatch.setattr(writers, "LARGE_CELLS", 0)
+    assert writers.csv_text(table) == expected

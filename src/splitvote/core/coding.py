@@ -79,13 +79,39 @@ def factorize(values: Any, what: str) -> Coded:
     return _factorize_objects(array.tolist(), what)
 
 
+def _groups(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's first row, and each row's group, for hashes of which the top bits suffice."""
+    row_bits = len(keys).bit_length()
+    # Sorting the hash and the row as one number is several times faster than an argsort.
+    packed = keys >> row_bits << row_bits
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    rows = (packed & ((1 << row_bits) - 1)).astype(np.int32)
+    packed >>= row_bits
+    starts = np.concatenate([[True], packed[1:] != packed[:-1]])
+    codes = np.empty(len(keys), dtype=np.int32)
+    codes[rows] = np.cumsum(starts, dtype=np.int32) - 1
+    return rows[starts], codes
+
+
 def _factorize_polars(series: Any) -> Coded:
+    """Group by hash, check each row against its group, and sort only the distinct texts."""
     import polars as pl
 
     text = series.cast(pl.String)
-    distinct = text.drop_nulls().unique().sort()
-    codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
-    return Coded(object_array(distinct.to_list()), codes.to_numpy())
+    if text.null_count() == len(text):
+        return Coded(object_array([]), np.full(len(text), -1, dtype=np.int32))
+    firsts, codes = _groups(text.hash().to_numpy())
+    distinct = text.gather(firsts)
+    strays = np.flatnonzero(distinct.gather(codes).ne_missing(text).to_numpy())
+    if len(strays):  # Their hashes collide with another text's.
+        more = _factorize_objects(text.gather(strays).to_list(), "A column")
+        codes[strays] = np.where(more.codes < 0, -1, more.codes + len(distinct))
+        distinct = pl.concat([distinct, pl.Series(distinct.name, list(more.distinct), pl.String)])
+    order = distinct.arg_sort(nulls_last=True)[: len(distinct) - distinct.null_count()]
+    ranks = np.full(len(distinct), -1, dtype=np.int32)
+    ranks[order.to_numpy()] = np.arange(len(order), dtype=np.int32)
+    return Coded(distinct.gather(order).to_numpy(), recode(codes, ranks))
 
 
 def _factorize_arrow(values: Any) -> Coded:

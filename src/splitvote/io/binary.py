@@ -91,9 +91,7 @@ def read_parquet_folder(folder: Path, parts: list[Path]) -> Grid:
             constant = Coded(object_array([unquote(value)]), np.zeros(len(grid), np.int32), True)
             columns.setdefault(key, constant)
         if pieces and columns.keys() != pieces[0].keys():
-            raise InputError(
-                f"{path} and {parts[0]} have different columns. Name the files singly."
-            )
+            raise InputError(f"{path} and {parts[0]} differ in their columns. Name each file.")
         pieces.append(columns)
     return Grid({key: concatenate([x[key] for x in pieces]) for key in pieces[0]}, str(folder))
 

@@ -46,14 +46,8 @@ def _headings(names: Any, mark: str) -> list[str]:
     grid = Grid(dict.fromkeys(texts, ()), "")
     roles = [usual_columns(role, texts) for role in ("annotator", "label")]
     odd = [text.startswith((mark, "(column ", ANNOTATOR_MARK)) or is_aside(text) for text in texts]
-    clash = (
-        any(odd)
-        or grid.index_names
-        or any(roles)
-        or id_like_columns(grid)
-        or len(affixed_classes(texts)) > 1
-    )
-    return [mark + text for text in texts] if clash else texts
+    clash = [any(odd), any(roles), grid.index_names, id_like_columns(grid), affixed_classes(texts)]
+    return [mark + text for text in texts] if any(clash) else texts
 
 
 def _wide(votes: Votes) -> Table:

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from splitvote.core.coding import Coded, concatenate
+from splitvote.core.coding import concatenate
 from splitvote.core.errors import InputError
 from splitvote.core.forks import polars_is_safe
 from splitvote.core.progress import progress
 from splitvote.io.grid import Grid
 from splitvote.io.headers import HEAD_ROWS, Frame, Row
-from splitvote.io.large_columns import coded_pieces, compact
+from splitvote.io.large_columns import compact, joined_blocks
 from splitvote.io.limits import MOST_CELL_CHARACTERS
 
 SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars", " ": "spaces"}
@@ -31,11 +31,13 @@ _SNIFFED_BYTES = 2**20
 
 def _rows(data: bytes, separator: str, source: str, first_line: int = 1) -> Iterator[Row]:
     ending = f" +(?=[{separator}\r\n]|\\Z)".encode()
-    if separator != " " and re.search(b'"' + ending, data):  # Spaces after a closing quote.
+    if (
+        separator != " " and b'"' in data and re.search(b'"' + ending, data)
+    ):  # Spaces after a closing quote.
         data = re.sub(b'("[^"]*")(?:' + ending + b")?", rb"\1", data)
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
     lines = (" ".join(line.split()) for line in text) if separator == " " else text
-    spaced = separator == " " or f'{separator} "'.encode() in data
+    spaced = separator == " " or (b'"' in data and f'{separator} "'.encode() in data)
     csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS))
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
     line = first_line
@@ -85,7 +87,7 @@ def _blocks(data: bytes) -> Iterator[bytes]:
     start = 0
     while start < len(data):
         end = data.find(b"\n", start + BLOCK_BYTES) + 1 or len(data)
-        quotes = data.count(b'"', start, end)
+        quotes = data.count(b'"', start, end) if data.find(b'"', start, end) >= 0 else 0
         while quotes % 2 and end < len(data):
             further = data.find(b"\n", end) + 1 or len(data)
             quotes, end = quotes + data.count(b'"', end, further), further
@@ -115,13 +117,14 @@ def _regular_block(block: bytes, separator: str, frame: Frame) -> list[Any] | No
     return [compact(each) for each in columns] if full and one_a_line and not odd_rows else None
 
 
-def _read_large(data: bytes, separator: str, frame: Frame) -> tuple[list[Coded], np.ndarray]:
+def _read_large(data: bytes, separator: str, frame: Frame) -> tuple[list[Any], np.ndarray]:
     fast = polars_is_safe() and separator != " " and frame.width > 1
     pieces: list[list[Any]] = []
     lines, line = [], 1
     with progress(f"Reading {frame.source}", len(data)) as advance:
         for block in _after_head(data, frame.first_line):
-            breaks = block.count(b"\n") + block.count(b"\r") - block.count(b"\r\n")
+            breaks = block.count(b"\n")
+            breaks += block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0
             regular = fast and line >= frame.first_line and not frame.after_gap
             columns = _regular_block(block, separator, frame) if regular else None
             if columns is None:
@@ -132,7 +135,7 @@ def _read_large(data: bytes, separator: str, frame: Frame) -> tuple[list[Coded],
             lines.append(block_lines)
             line += breaks
             advance(len(block))
-    join = coded_pieces if fast else concatenate
+    join: Any = joined_blocks if fast else concatenate
     return [join([each.pop(0) for each in pieces]) for _ in range(frame.width)], np.concatenate(
         lines
     )

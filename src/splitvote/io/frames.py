@@ -53,10 +53,9 @@ def frame_grid(frame: Any, source: str) -> Grid:
     # pandas stores its index last in a Parquet file.
     columns.sort(key=lambda pair: pair[0] not in ("__index_level_0__", "__null_dask_index__"))
     uses = Counter(str(name) for name, _ in columns)
-    grid = Grid(
+    return Grid(
         {str(name): column for name, column in columns},
         source,
         repeated=frozenset(name for name in uses if uses[name] > 1),
         headings={str(name): name for name, _ in columns if not isinstance(name, str)},
     )
-    return grid

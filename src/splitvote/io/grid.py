@@ -136,6 +136,8 @@ class Grid:
         if name not in self._coded:
             found = factorize(self._column(name), f"{self.source}: the column {shown(name)}")
             self._coded[name] = replace(found, from_text=self.from_text or found.from_text)
+            if self.separator:  # A large file's text is let go of once it is coded.
+                self.columns[name] = self._coded[name]
         return self._coded[name]
 
     def ids(self, name: str) -> Coded:
@@ -176,7 +178,14 @@ class Grid:
                     f"{self.place(int((column.codes == at).argmax()))}: {shown(value)} is not a "
                     "label. Give a class name, a number or a flat list of them."
                 )
-        return with_values(column, _with_decimal_points(values) if self.from_text else values)
+        pointed = _with_decimal_points(values) if self.from_text else values
+        if pointed is not values and all(note.code != "decimal_commas" for note in self.notes):
+            message = (
+                f"{self.source}: read labels with a comma as decimal numbers. "
+                "If they are several labels, pass --label-separator ','."
+            )
+            self.notes += (Note("decimal_commas", 1, message),)
+        return with_values(column, pointed)
 
     def numbers(self, names: Sequence[str]) -> np.ndarray:
         """Columns as a matrix, with NaN for an empty cell."""

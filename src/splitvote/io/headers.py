@@ -15,7 +15,7 @@ from splitvote.core.errors import InputError, shown
 from splitvote.core.labels import is_no_vote, label_number
 from splitvote.core.notes import Note, counted
 from splitvote.io.cells import looks_numeric, unguard
-from splitvote.io.grid import Grid
+from splitvote.io.grid import Grid, is_blank
 
 Row = tuple[int, list[str]]  # Its first line, and its cells.
 
@@ -191,7 +191,7 @@ class Frame:
             f"{counted(self.width, 'column')}. {remedy}"
         )
 
-    def grid(self, columns: Sequence[Coded], lines: np.ndarray, separator: str | None) -> Grid:
+    def grid(self, columns: Sequence[Any], lines: np.ndarray, separator: str | None) -> Grid:
         """Name the columns, and leave out those without a name or a cell."""
         if self.footer:
             self._note("footer_rows", len(self.footer), "row", "below the table", self.footer[0][1])
@@ -199,12 +199,12 @@ class Frame:
             self._note(
                 "repeated_headers", self.repeated_headers, "header", "in the rows", self.header
             )
-        named: dict[str, Coded] = {}
+        named: dict[str, Any] = {}
         repeated = set()
         for at, column in enumerate(columns):
             name = self.header[at] if self.header else ""
             name = unguard(name, trim=True, formulas=separator is not None)
-            if not name and not any(str(cell).strip() for cell in column.distinct[:1000]):
+            if not name and all(map(is_blank, factorize(column, "A column").distinct)):
                 continue
             name = name or (f"(column {at + 1})" if self.header else str(len(named) + 1))
             if name in named:

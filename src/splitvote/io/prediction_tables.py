@@ -107,7 +107,8 @@ class _Table:
         usual = LIST_SEPARATOR if self.options.level == "set" else None
         labels = grid.labels(name, self.options.label_separator or usual)
         # If the labels turn out to be one class's probabilities, the heading may say whose.
-        heading = (name,) if grid.has_header and grid.is_numeric(name) else None
+        telling = grid.has_header and _label_column(grid, [name], self.wanted) is None
+        heading = (name,) if telling and grid.is_numeric(name) else None
         return self._finished(Predictions(labels=labels, classes=heading))
 
     def columns(self, columns: dict[str, Any]) -> Predictions:

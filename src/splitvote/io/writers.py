@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,13 @@ from splitvote.core.tables import Table, json_ready
 from splitvote.io.atomic import PathLike, replacing
 from splitvote.io.cells import LIST_SEPARATOR, guard
 
+LARGE_CELLS = 500_000  # Below this, importing polars costs more than it saves.
+
 _CELLS_AT_ONCE = 500_000
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _NEEDS_QUOTES = frozenset(',;|\t"\r\n')
+# In cells that each follow a NUL, whatever might need quotes or the guard.
+_UNUSUAL = re.compile(r"[,;|\"'\s\ufeff]|\0[-=+@]")
 
 
 def _scalar(value: Any) -> Any:
@@ -51,6 +56,8 @@ def _csv_column(values: Any) -> list[str]:
     kinds = set(map(type, cells))
     if kinds == {int}:
         return list(map(str, cells))
+    if kinds == {str} and not _UNUSUAL.search("\0" + "\0".join(cells)):
+        return list(cells)
     if kinds == {float}:
         return ["" if text == "nan" else text for text in map(repr, cells)]
     if kinds - {type(None)} in ({str}, {bool}, {int}):
@@ -67,12 +74,37 @@ def _blocks(table: Table) -> Iterator[Table]:
             advance(step)
 
 
+def _is_numbers(values: Any) -> bool:
+    return isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf"
+
+
+def _lines_by_polars(columns: list[Any], separator: str) -> str:
+    """polars spells numbers many times faster. Text is still guarded and quoted here."""
+    import polars as pl
+
+    series = [
+        pl.Series(
+            str(at), values.astype(float) if values.dtype.kind == "f" else values, nan_to_null=True
+        )
+        if _is_numbers(values)
+        else pl.Series(str(at), _csv_column(values), dtype=pl.String)
+        for at, values in enumerate(columns)
+    ]
+    frame = pl.DataFrame(series)
+    return frame.write_csv(include_header=False, quote_style="never", separator=separator)
+
+
 def csv_blocks(table: Table, separator: str = ",") -> Iterator[str]:
     """The table as CSV, a block of lines at a time."""
     yield separator.join(map(_csv_cell, table.columns)) + "\n"
+    large = len(table) * len(table.columns) > LARGE_CELLS and polars_is_safe()
     for block in _blocks(table):
-        columns = [_csv_column(block.column(name)) for name in block.columns]
-        yield "\n".join(map(separator.join, zip(*columns, strict=True))) + "\n"
+        columns = [block.column(name) for name in block.columns]
+        if large:
+            yield _lines_by_polars(columns, separator)
+        else:
+            rows = zip(*map(_csv_column, columns), strict=True)
+            yield "\n".join(map(separator.join, rows)) + "\n"
 
 
 def csv_text(table: Table) -> str:
@@ -93,7 +125,7 @@ def _json_array(table: Table) -> Iterator[str]:
 
 def _uniform(values: Any) -> Any:
     """A column with one type, as Parquet needs: text, where words and numbers mix."""
-    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf":
+    if _is_numbers(values):
         return values
     cells = json_ready(values)
     kinds = {type(cell) for cell in cells} - {type(None)}

@@ -96,16 +96,13 @@ def _numbers_layout(grid: Grid, item: str | None, options: Options) -> str:
             return "wide"
     elif sums_show_counts(values):
         return "counts"
+    elif all(isinstance(cell, bool) for cell in grid.sample(names[0])):
+        return "wide"
     elif declared:
         are_labels = {label_key(x) for x in np.unique(values).tolist() if x == x} <= declared
         if are_classes != are_labels:
             return "counts" if are_classes else "wide"
-    long = ", or --format long if they are item, annotator and label" * (len(grid.others()) == 3)
-    raise InputError(
-        f"{grid.source}: the numbers in the columns {listed(names)} could be {tally} or votes. "
-        f"Pass --format {tally} if each column is a class, or --format wide if each is an "
-        f"annotator{long}."
-    )
+    raise _counts_or_votes(grid, names, tally)
 
 
 def _is_by_annotator(grid: Grid, annotator: str) -> bool:
@@ -123,12 +120,36 @@ def _looks_long(grid: Grid, item: str | None) -> bool:
     return not grid.is_numeric(names[1]) and second.isdisjoint(third) and first.isdisjoint(second)
 
 
+def _sums_settle(grid: Grid, options: Options) -> bool:
+    """Whether a table has a row an item, and only numbers that add up as counts do."""
+    item = item_column_of(grid, options.item_column)
+    others = grid.others(item)
+    if item is None or not grid.is_unique(item) or not all(map(grid.is_numeric, others)):
+        return False
+    try:
+        values = grid.numbers(others)
+    except InputError:  # A word among the numbers is a label.
+        return False
+    return is_whole(values) and sums_show_counts(values)
+
+
+def _counts_or_votes(grid: Grid, names: list[str], tally: str) -> InputError:
+    long = ", or --format long if they are item, annotator and label" * (len(grid.others()) == 3)
+    return InputError(
+        f"{grid.source}: the numbers in the columns {listed(names)} could be {tally} or votes. "
+        f"Pass --format {tally} if each column is a class, or --format wide if each is an "
+        f"annotator{long}."
+    )
+
+
 def _grid_layout(grid: Grid, options: Options) -> str:
     if "," in (options.annotator_column or "") and options.annotator_column not in grid.columns:
         return "wide"
     annotator = grid.find("annotator", options.annotator_column)
     if annotator is not None and not grid.holds_lists(annotator):
         label = options.label_column or grid.find("label", None)
+        if not label and options.annotator_column is None and _sums_settle(grid, options):
+            return "counts"  # "user" or "judge" is a class here.
         by_row = not label and len(grid.others(annotator)) > 2 and _is_by_annotator(grid, annotator)
         return "wide" if by_row else "long"
     lists, packed = list_column(grid, options), packed_tally_column(grid)
@@ -145,6 +166,8 @@ def _unnamed_layout(grid: Grid, options: Options) -> str:
     item = item_column_of(grid, options.item_column)
     others = grid.others(item)
     if sum(bool(like_annotators([name])) for name in others) > 1:
+        if like_annotators(others) < 2 and len(grid) > 4 and _sums_settle(grid, options):
+            raise _counts_or_votes(grid, others, "counts")
         return "wide"
     numeric = [name for name in others if grid.is_numeric(name)]
     if len(affixed_classes(numeric)) > 1:

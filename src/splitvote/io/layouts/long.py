@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from splitvote.core.coding import decode
+from splitvote.core.coding import decode, take
 from splitvote.core.columns import require_column
 from splitvote.core.errors import InputError, listed, shown
 from splitvote.core.labels import is_no_vote
@@ -89,6 +89,8 @@ def read_long(grid: Grid, options: Options) -> Ballots:
             f"{grid.source}: {shown(label if label in (item, annotator) else item)} cannot play "
             "two roles. Set --item-column, --annotator-column and --label-column apart."
         )
+    if annotator is not None:
+        grid = _without_unassigned(grid, annotator, label, options)
     items = item_ids(grid, item, options) or positions(len(grid))
     one_each = len(items.distinct) == len(grid)
     unexplained = [name for name in grid.others(item, label) if not is_aside(name)]
@@ -97,9 +99,6 @@ def read_long(grid: Grid, options: Options) -> Ballots:
             f"{grid.source}: no column is named as the annotator's. Set --annotator-column to one "
             f"of {listed(unexplained, 30)}, or pass --format lists if nobody is named."
         )
-    if annotator is not None:
-        grid = _without_unassigned(grid, annotator, label, options)
-        items = items if item is None else grid.ids(item)
     layout = (
         "a row a vote" if annotator or options.several_files else "a row a vote, by nobody named"
     )
@@ -116,12 +115,11 @@ def read_long(grid: Grid, options: Options) -> Ballots:
 
 def _without_unassigned(grid: Grid, annotator: str, label: str, options: Options) -> Grid:
     """Leave out the rows with neither an annotator nor a label, as an outer join makes them."""
-    who = grid.ids(annotator)
-    nobody = np.array([*map(is_no_vote, who.distinct.tolist()), True])[who.codes]
-    if not nobody.any():
-        return grid
     labels = grid.labels(label, options.label_separator)
-    empty = nobody & np.array([*map(is_no_vote, labels.distinct.tolist()), True])[labels.codes]
+    empty = np.array([*map(is_no_vote, labels.distinct.tolist()), True])[labels.codes]
+    if empty.any():
+        who = take(grid.ids(annotator), np.flatnonzero(empty))
+        empty[empty] = np.array([*map(is_no_vote, who.distinct.tolist()), True])[who.codes]
     if not empty.any():
         return grid
     count = int(empty.sum())
