@@ -61,6 +61,11 @@ def test_a_model_keeps_its_method():
     votes = sv.Votes.from_dict({"new": {"ann": "cat", "bo": "dog"}})
     with pytest.raises(sv.InputError, match="fitted by dawid_skene, not glad"):
         sv.aggregate(votes, "glad", load_model=FORMAT_1)
+    grouped = sv.aggregate(votes, "dswc")
+    with pytest.raises(sv.InputError, match="groups=2, which cannot change"):
+        sv.aggregate(votes, warm_start=grouped.annotator_model, groups=3)
+    with pytest.raises(sv.InputError, match="result's annotator_model"):
+        sv.aggregate(votes, load_model=grouped)
     with pytest.raises(sv.InputError, match="Give one"):
         sv.aggregate(votes, load_model=FORMAT_1, warm_start=FORMAT_1)
     assert sv.aggregate(votes, warm_start=FORMAT_1, smoothing=3).settings.options["smoothing"] == 3

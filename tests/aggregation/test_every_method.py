@@ -217,3 +217,21 @@ def test_a_saved_model_gives_the_same_labels(method, make_crowd, tmp_path):
     assert (refit.label_codes == result.label_codes).mean() > 0.95
     if "tol" in result.settings.options and result.method not in ("auto", "glad"):
         assert refit.convergence.iterations < result.convergence.iterations
+
+
+def test_tiny_random_crowds(method):
+    smoothed = "smoothing" in choose(method).method.defaults
+    random = np.random.default_rng(0)
+    for trial in range(30):
+        n_items, n_classes = random.integers(1, 7), random.choice([2, 3, 30])
+        matrix = random.integers(-1, min(n_classes, 3), size=(n_items, random.integers(1, 6)))
+        matrix[:, 0] = matrix[:, 0].clip(0)
+        result = sv.aggregate(
+            sv.Votes.from_matrix(matrix, classes=range(n_classes)),
+            f"{method}[smoothing=0]" if smoothed and trial >= 20 else method,
+            gold={0: random.integers(n_classes)} if trial % 3 else None,
+            prior=random.dirichlet(np.ones(n_classes), n_items) if trial % 2 else None,
+        )
+        assert_distributions(result)
+        objective = result.convergence.objective if result.convergence else ()
+        assert np.diff(objective).min(initial=0) > -1e-7

@@ -60,8 +60,8 @@ def dawid_skene_clust(
     def expect(state: Groups) -> tuple[Statistics, float]:
         found = map_sum(expected_counts, state.table(), safe_log(state.matrices.class_shares))
         surprise = safe_log(state.membership) - safe_log(state.membership.mean(axis=0))
-        penalty = ds.log_penalty(state.matrices, smoothing) - (state.membership * surprise).sum()
-        return found, found.log_likelihood + penalty
+        penalty = ds.log_penalty(state.matrices, smoothing, problem.prior is not None)
+        return found, found.log_likelihood + penalty - (state.membership * surprise).sum()
 
     def improve(found: Statistics, state: Groups) -> Groups:
         scores = np.einsum("alk,glk->ag", found.counts, state.matrices.log_chances)

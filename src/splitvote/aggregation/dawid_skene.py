@@ -76,11 +76,13 @@ def m_step(statistics: Statistics, smoothing: float = SMOOTHING) -> Confusions:
     return Confusions(chances, normalised(statistics.totals + smoothing))
 
 
-def log_penalty(parameters: Confusions, smoothing: float) -> float:
+def log_penalty(parameters: Confusions, smoothing: float, has_prior: bool = False) -> float:
     """The log likelihood of the pseudo-votes, which EM raises together with the votes' own."""
     pseudo = pseudo_votes(len(parameters.class_shares), smoothing)
     matrices = (parameters.log_chances.sum(axis=0) * pseudo).sum()
-    return float(matrices + smoothing * safe_log(parameters.class_shares).sum())
+    # The items' own priors take the class shares out of the model.
+    shares = 0 if has_prior else smoothing * safe_log(parameters.class_shares).sum()
+    return float(matrices + shares)
 
 
 def estimate(
@@ -88,11 +90,12 @@ def estimate(
     stopping: Stopping,
     smoothing: float = SMOOTHING,
     start: Confusions | None = None,
+    has_prior: bool = False,
 ) -> Run[Confusions, Statistics]:
     """Run EM over whichever partitions ``map_sum`` reaches."""
 
     def expect(parameters: Confusions) -> tuple[Statistics, float]:
-        penalty = log_penalty(parameters, smoothing)
+        penalty = log_penalty(parameters, smoothing, has_prior)
         statistics = map_sum(e_step, parameters)
         return statistics, statistics.log_likelihood + penalty
 
@@ -111,9 +114,8 @@ def dawid_skene(
     """Fit the model by EM from the vote shares."""
     partitions = split(problem)
     start = Confusions.from_saved(problem.start) if problem.start else None
-    run = estimate(
-        map_sum_in_threads(partitions), problem.stopping(max_iter, tol), smoothing, start
-    )
+    stopping, has_prior = problem.stopping(max_iter, tol), problem.prior is not None
+    run = estimate(map_sum_in_threads(partitions), stopping, smoothing, start, has_prior)
     return Fit(
         probabilities=posterior_in_threads(partitions, run.state),
         parameters=run.state.to_saved(),

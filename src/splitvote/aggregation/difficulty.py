@@ -60,7 +60,8 @@ def difficulty(
     def expect(state: State) -> tuple[Posterior, float]:
         found, log_likelihood = _posterior(whole, unanimous, state)
         penalty = smoothing * safe_log(state.difficulty_shares).sum()
-        return found, log_likelihood + penalty + ds.log_penalty(state.hard, smoothing)
+        penalty += ds.log_penalty(state.hard, smoothing, problem.prior is not None)
+        return found, log_likelihood + penalty
 
     def estimate(found: Posterior) -> State:
         statistics = Statistics(whole.sum_by_cell(found.hard), found.classes.sum(axis=0))

@@ -31,7 +31,8 @@ def one_coin(
             np.maximum(coins.class_shares, TINY),
         )
         penalty = (pseudo_right * log_right + (smoothing - pseudo_right) * log_wrong).sum()
-        penalty += smoothing * safe_log(coins.class_shares).sum()
+        if problem.prior is None:
+            penalty += smoothing * safe_log(coins.class_shares).sum()
         return found, found.log_evidence + (cast * log_each_wrong).sum() + penalty
 
     def estimate(credit: np.ndarray, totals: np.ndarray) -> Coins:

@@ -1,5 +1,6 @@
 """``aggregate``: from votes to labels."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,9 @@ from splitvote.aggregation.task import Task, make_task
 from splitvote.core.errors import InputError
 from splitvote.core.votes import require_votes
 from splitvote.io.inputs import as_votes
+
+# The options that fix the shapes of a saved model's arrays.
+_SIZES = ("groups", "subtypes")
 
 
 def aggregate(
@@ -71,8 +75,13 @@ def _given_model(load_model: Any, warm_start: Any) -> AnnotatorModel | None:
             "--load-model labels with a model as it is, and --warm-start fits it again. Give one."
         )
     given = warm_start if load_model is None else load_model
-    return (
-        given if given is None or isinstance(given, AnnotatorModel) else AnnotatorModel.load(given)
+    if isinstance(given, str | os.PathLike):
+        return AnnotatorModel.load(given)
+    if given is None or isinstance(given, AnnotatorModel):
+        return given
+    raise InputError(
+        f"Cannot use a {type(given).__name__} as an annotator model. "
+        "Give a result's annotator_model, or the path of a saved one."
     )
 
 
@@ -83,6 +92,12 @@ def _choice_for(model: AnnotatorModel, asked: Choice) -> Choice:
             f"The annotator model was fitted by {model.method}, not {asked.name}. "
             "Leave the method out, or fit a new model."
         )
+    for name in _SIZES:
+        if name in asked.options and asked.options[name] != model.options.get(name):
+            raise InputError(
+                f"The annotator model has {name}={model.options.get(name)}, which cannot change. "
+                "Leave the option out, or fit a new model."
+            )
     return choose(model.method, {**model.options, **asked.options})
 
 
