@@ -89,6 +89,14 @@ def test_shrinks_more_where_annotators_have_no_confusions_of_their_own():
     assert strength(crowds()["own confusions"][0]) < usual < strength(crowds()["two votes"][0])
 
 
+@pytest.mark.parametrize(
+    ("kind", "model"), [("skewed classes", "one accuracy"), ("own confusions", "confusion matrix")]
+)
+def test_says_which_model_it_chose(kind, model):
+    table, n_votes, shares = crowds()[kind]
+    assert model in sv.aggregate(draw(table, n_votes=n_votes, shares=shares)[0]).explanation
+
+
 def test_shared_errors_lower_the_confidence():
     table = coins(np.full(30, 0.9), 3)
     votes, truth = draw(table, n_votes=9, misleading=0.4)

@@ -85,11 +85,14 @@ def _by_matrices(problem: Problem, lessons: Problem, max_iter: int, tol: float) 
 def _explain_matrices(selection: Selection, votes: Votes) -> str:
     if votes.n_items < FEWEST_ITEMS:
         return "Gave each annotator a confusion matrix, with the usual settings for so few items."
-    contested = ", one for clear and one for contested items," if selection.contested else ""
-    first = (
-        f"Gave each annotator a confusion matrix{contested} drawn toward the crowd's pattern by "
-        f"{selection.strengths.matrix:,.0f} votes a class, which predicted held-out items best."
+    strengths = selection.strengths
+    model = (
+        "one accuracy"
+        if strengths == strengths.one_coin()
+        else f"a confusion matrix drawn toward the crowd's by {strengths.matrix:,.0f} votes a class"
     )
+    contested = ", and told contested items from clear ones" if selection.contested else ""
+    first = f"Gave each annotator {model}{contested}: that predicted held-out items best."
     usual = round(votes.n_votes / max(votes.n_items, 1))
     worth = usual / (1 + selection.correlation * max(usual - 1, 0))
     if usual - worth < 0.05:

@@ -77,12 +77,14 @@ def select(problem: Problem) -> Selection:
             strengths = _better_strengths(folds, strengths)
             advance()
         _advance(folds, strengths, _SETTLING_STEPS)
+        simpler = _settled(sample, budget, strengths.one_coin(), contested=False)
+        if _evidence(simpler, strengths.one_coin()).sum() > _evidence(folds, strengths).sum():
+            folds, strengths = simpler, strengths.one_coin()
         correlation = _correlation_of_votes(folds, strengths)
         advance()
         contested = False
         if 2 <= n_classes <= MOST_CONTESTED_CLASSES:
-            richer = _folds(sample, budget, contested=True)
-            _advance(richer, strengths, _SETTLING_STEPS)
+            richer = _settled(sample, budget, strengths, contested=True)
             contested = _gains(_evidence(richer, strengths), _evidence(folds, strengths), errors=3)
             folds = richer if contested else folds
     return Selection(strengths, contested, _raised_by_gold(folds, strengths, correlation))
@@ -93,6 +95,12 @@ def _folds(problem: Problem, budget: int, contested: bool) -> list[_Fold]:
     fold_of = np.random.default_rng(problem.seed).permutation(votes.n_items) % _FOLDS
     count = min(max(budget // votes.n_votes, 1), _FOLDS)
     return [_Fold(problem, cells, fold_of == fold, contested) for fold in range(count)]
+
+
+def _settled(problem: Problem, budget: int, strengths: Strengths, contested: bool) -> list[_Fold]:
+    folds = _folds(problem, budget, contested)
+    _advance(folds, strengths, _SETTLING_STEPS)
+    return folds
 
 
 def _advance(folds: list[_Fold], strengths: Strengths, steps: int) -> None:

@@ -19,6 +19,7 @@ from splitvote.core.threads import in_threads
 
 # With contested items, how far the class shares are held toward those of the majority labels.
 MAJORITY_PULL = 0.5
+_CATCH_UP_STEPS = 10
 
 
 def with_log_prior(
@@ -107,6 +108,9 @@ class Learner:
 
     def fit(self, counts: Counts, strengths: Strengths, stopping: Stopping) -> Run[Counts, Counts]:
         """Step until the evidence settles."""
+        # A saved model gives the labels but not which votes were guesses, so catch up on that.
+        for _ in range(_CATCH_UP_STEPS if self.problem.start else 0):
+            counts = replace(counts, attentive=counts.chances(strengths, leave_out=True)[1])
         return run_em(counts, lambda now: self.step(now, strengths), lambda new, _: new, stopping)
 
     def _add_up(self, posterior: Callable[[_Block], tuple[np.ndarray, float]]) -> _Sums:

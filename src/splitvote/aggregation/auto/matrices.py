@@ -34,7 +34,7 @@ _CACHED_CELLS = 32_768
 class Strengths(NamedTuple):
     """How many votes' worth of the wider estimate each narrower one starts from."""
 
-    crowd: float  # The crowd's matrix, from even errors.
+    crowd: float  # The crowd's errors and guesses, from even ones.
     guessing: float  # An annotator's chance to guess, from the crowd's.
     habit: float  # Their guesses, from the crowd's.
     matrix: float  # Each row of their matrix, from their pattern.
@@ -42,6 +42,10 @@ class Strengths(NamedTuple):
     @classmethod
     def usual(cls, n_classes: int) -> Strengths:
         return cls(2.0 * n_classes, 4.0, 2.0 * n_classes, 8.0 * n_classes)
+
+    def one_coin(self) -> Strengths:
+        """The limit in which annotators differ only in accuracy, and all errors are alike."""
+        return self._replace(crowd=1e12, habit=1e12, matrix=1e12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +112,7 @@ class _Margins(NamedTuple):
     crowd_totals: np.ndarray
     even_errors: np.ndarray
     usual_guessing: np.ndarray
-    usual_habit: np.ndarray
+    guessed_labels: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +165,7 @@ class Counts:
             crowd_totals=crowd.sum(axis=0),
             even_errors=_even_errors(crowd),
             usual_guessing=_shrunk(guessed.sum(), states.sum(), _GUESSES, _BELIEF),
-            usual_habit=normalised(cells.by_label @ guessed + 1),
+            guessed_labels=cells.by_label @ guessed,
         )
 
 
@@ -180,7 +184,9 @@ def _estimate(rows: _Rows, sums: _Margins, strengths: Strengths) -> tuple[np.nda
         strengths.crowd,
     )
     guessing = _shrunk(guesses, sums.cast[who] - own_cast, sums.usual_guessing, strengths.guessing)
-    habit = _shrunk(of_label, guesses, sums.usual_habit[label], strengths.habit)
+    labels = sums.guessed_labels
+    usual_habit = _shrunk(labels, labels.sum(), 1 / len(labels), strengths.crowd)
+    habit = _shrunk(of_label, guesses, usual_habit[label], strengths.habit)
     attended = (1 - guessing)[:, None] * crowd
     pattern = attended + (guessing * habit)[:, None]
     chances = _shrunk(votes - own, sums.states[who] - own, pattern, strengths.matrix)
