@@ -12,6 +12,8 @@ import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
 import splitvote as sv
 from splitvote.core import labels
@@ -183,3 +185,11 @@ def test_texts_whose_hashes_collide_stay_apart(monkeypatch):
     monkeypatch.setattr(pl.Series, "hash", lambda self: pl.Series([7] * len(self), dtype=pl.UInt64))
     for each in (series, series[2:]):
         assert decode(factorize(each, "ids")).tolist() == each.to_list()
+
+
+@given(st.text(max_size=3), st.lists(st.none() | st.text("a\0é😀", max_size=11), min_size=1))
+def test_a_polars_column_is_coded_in_sorted_order(prefix, cells):
+    cells = [None if cell is None else prefix + cell for cell in cells]
+    coded = factorize(pl.Series(cells, dtype=pl.String), "ids")
+    assert coded.distinct.tolist() == sorted(set(cells) - {None})
+    assert decode(coded).tolist() == cells

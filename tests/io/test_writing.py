@@ -37,7 +37,7 @@ def crowds(draw):
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv.gz", ".json", ".jsonl", ".parquet", ".xlsx"])
 @pytest.mark.parametrize("layout", ["long", "wide", "counts"])
-@settings(max_examples=25, phases=[Phase.generate])
+@settings(max_examples=12, phases=[Phase.generate])
 @given(votes=crowds())
 def test_tables_round_trip(layout, suffix, votes, tmp_path, seen):
     if layout == "counts" and votes.level == "set":

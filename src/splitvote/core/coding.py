@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -94,6 +95,23 @@ def _groups(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows[starts], codes
 
 
+def _text_argsort(texts: Any) -> np.ndarray:
+    """Sort by the first eight bytes that differ, as numbers, and compare text only on a tie."""
+    import polars as pl
+
+    shared = len(commonprefix([texts.min(), texts.max()]))  # noqa: RUF071  (not paths)
+    heads = (
+        texts[start : start + 2**18].str.slice(shared, 8).cast(pl.Binary).to_numpy().astype("S8")
+        for start in range(0, len(texts), 2**18)
+    )
+    keys = np.concatenate([head.view(">u8").astype(np.uint64) for head in heads])
+    order = np.argsort(keys)
+    equal = np.diff(keys[order]) == 0
+    tied = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
+    order[tied] = order[tied][texts.gather(order[tied]).arg_sort().to_numpy()]
+    return order
+
+
 def _factorize_polars(series: Any) -> Coded:
     """Group by hash, check each row against its group, and sort only the distinct texts."""
     import polars as pl
@@ -108,9 +126,10 @@ def _factorize_polars(series: Any) -> Coded:
         more = _factorize_objects(text.gather(strays).to_list(), "A column")
         codes[strays] = np.where(more.codes < 0, -1, more.codes + len(distinct))
         distinct = pl.concat([distinct, pl.Series(distinct.name, list(more.distinct), pl.String)])
-    order = distinct.arg_sort(nulls_last=True)[: len(distinct) - distinct.null_count()]
+    present = np.flatnonzero(distinct.is_not_null().to_numpy())
+    order = present[_text_argsort(distinct.drop_nulls())]
     ranks = np.full(len(distinct), -1, dtype=np.int32)
-    ranks[order.to_numpy()] = np.arange(len(order), dtype=np.int32)
+    ranks[order] = np.arange(len(order), dtype=np.int32)
     return Coded(distinct.gather(order).to_numpy(), recode(codes, ranks))
 
 

@@ -31,6 +31,7 @@ _INDEX_NAME = re.compile(
     r"\(index\)|\(column \d+\)|Unnamed: \d+(\.\d+)?|index|__(index_level_0|null_dask_index)__"
 )
 _SAMPLE = 200
+_LARGE = 1_000_000
 
 
 @dataclass(eq=False)
@@ -136,7 +137,7 @@ class Grid:
         if name not in self._coded:
             found = factorize(self._column(name), f"{self.source}: the column {shown(name)}")
             self._coded[name] = replace(found, from_text=self.from_text or found.from_text)
-            if self.separator:  # A large file's text is let go of once it is coded.
+            if len(found) > _LARGE:  # Its text is let go of once it is coded.
                 self.columns[name] = self._coded[name]
         return self._coded[name]
 
@@ -149,7 +150,7 @@ class Grid:
         if set(map(type, values)) == {str}:
             if all(value.endswith(".0") and value[:-2].isdecimal() for value in values):
                 return with_values(column, [value[:-2] for value in values])  # Saved as floats.
-            untrimmed = any(map(str.__ne__, values, map(str.strip, values)))
+            untrimmed = list(map(str.strip, values)) != values
             if not untrimmed and "'" not in "".join(values):
                 return column
         return with_values(column, [self.text(value, trim=True) for value in values])

@@ -80,7 +80,8 @@ def read_answers(given: Any, name: str, options: Options, wanted: Wanted) -> Fou
         source = Source(name, grid=Grid({"label": given}, name))
     else:
         source = open_source(given, name, options)
-    found = _read(source, options, wanted)
+    with np.errstate(all="ignore"):  # An infinity is refused at the join, with its line.
+        found = _read(source, options, wanted)
     remarks = f" [{', '.join(source.remarks)}]" if source.remarks else ""
     return replace(found, understood=found.understood + remarks)
 

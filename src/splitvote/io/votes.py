@@ -101,7 +101,8 @@ def read_votes(
 def read(source: Any, options: Options, exclude: Iterable[Any] | None = None) -> Reading:
     if options.format is not None:
         options = replace(options, format=READERS.main_name(options.format))
-    parts = _read_parts(source, options)
+    with np.errstate(all="ignore"):  # An infinity is refused later, with its line.
+        parts = _read_parts(source, options)
     names, first = list(parts), next(iter(parts.values()))
     tallies = [name for name in names if isinstance(parts[name], Tally)]
     if len(parts) > 1 and tallies:
