@@ -254,3 +254,29 @@ def test_diagnose_speaks_only_of_what_affects_the_data():
     assert found(sound, "f1", aggregation="micro") == ["micro_equals_accuracy"]
     assert found(sv.IndicatorMatrix([0, 1, 2], [0, 1, 1]), "precision") == ["undefined_parts"]
     assert found(sv.IndicatorMatrix(np.eye(3), np.eye(3))) == ["taken_as_multilabel"]
+
+
+def test_minus_one_is_a_class_when_both_sides_use_it_beside_0_and_1():
+    truth, predicted = np.array([-1, 0, 1, 1]), np.array([-1, 0, 1, -1])
+    assert sv.IndicatorMatrix(truth, predicted).accuracy() == score(truth, predicted) == 0.75
+
+
+def test_vote_shares_are_checked_as_distributions_without_a_task():
+    shares = [[0.5, 0.5], [0.2, 0.8], [0, 0]]
+    with pytest.raises(sv.InputError, match=r"row 0.*1\.8.*multilabel"):
+        sv.IndicatorMatrix(shares, np.full((3, 2), 0.9))
+    assert sv.IndicatorMatrix(shares, np.full((3, 2), 0.5)).compute("precision") == 0.5
+
+
+def test_scores_of_the_second_class_when_the_truth_has_only_that_class():
+    assert score([1, 1], [0.8, 0.3]) == 0.5
+
+
+def test_one_hot_batches_are_not_taken_for_pixels():
+    one_hot = np.eye(3, dtype=int)
+    scores = sv.Accumulator("accuracy", n_classes=3).update(one_hot, one_hot[[0, 1, 1]])
+    assert scores.compute() == approx({"accuracy": 2 / 3})
+
+
+def test_a_multilabel_matrix_is_not_taken_for_counts_in_silence():
+    assert "read_as_counts" in codes(sv.evaluate([[1, 1, 0], [0, 1, 1]], {"m": [0, 1]}))

@@ -117,8 +117,8 @@ def evaluate(
         >>> result.scores.where(reference="soft", measure="accuracy")[0].value
         0.775
     """
-    given = as_reference(votes, task, classes)
     models = read_models(predictions, logits)
+    given = as_reference(votes, task, classes, models)
     if not models:
         raise InputError("There is no model to score. Give predictions with -p.")
     table = None if item_data is None else as_item_data(item_data)

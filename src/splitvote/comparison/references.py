@@ -12,11 +12,12 @@ from splitvote.core.distributions import check_unit_range
 from splitvote.core.errors import InputError
 from splitvote.core.ids import encode_ids, row_place
 from splitvote.core.labels import declared_classes, encode_labels
+from splitvote.core.notes import Note
 from splitvote.core.predictions import Predictions
 from splitvote.core.soft_labels import SoftLabels, build_soft_labels
 from splitvote.core.votes import Votes
 from splitvote.evaluation.matrices import label_matrix
-from splitvote.io.inputs import as_predictions, as_votes
+from splitvote.io.inputs import Models, as_predictions, as_votes
 
 
 def _has_one_label_an_item(given: Any) -> bool:
@@ -28,7 +29,12 @@ def _has_one_label_an_item(given: Any) -> bool:
     return len(shape) == 1 or (shape[1:] == (1,) and not hasattr(given, "columns"))
 
 
-def _from_labels(truth: Predictions, classes: list[Any] | None) -> SoftLabels:
+def _minus_one_is_predicted(models: Models) -> bool:
+    columns = [run.labels for runs in models.values() for run in runs if run.labels is not None]
+    return any((column.distinct == -1).any() for column in columns)
+
+
+def _from_labels(truth: Predictions, classes: list[Any] | None, models: Models) -> SoftLabels:
     """One label an item is one vote an item. Fractions are the shares of a second class."""
     if truth.labels is None:
         return build_soft_labels(
@@ -51,6 +57,7 @@ def _from_labels(truth: Predictions, classes: list[Any] | None) -> SoftLabels:
             )
     numbers = [label for label in labels if not isinstance(label, str)]
     positions = truth.items is None and min(numbers, default=0) == -1 and set(labels) - {-1, 1}
+    positions = positions and not (set(labels) == {-1, 0, 1} and _minus_one_is_predicted(models))
     column = truth.labels
     if (-1 not in classes if classes else positions) and -1 in labels:
         kept = np.array([None if label == -1 else label for label in labels], dtype=object)
@@ -88,16 +95,28 @@ def _from_indicators(given: Any, classes: list[Any] | None) -> SoftLabels:
     return SoftLabels(items=ids, classes=names, declared=True, matrix=matrix, has_counts=False)
 
 
-def as_reference(given: Any, task: str | None, classes: Iterable[Any] | None) -> Votes | SoftLabels:
+def _with_doubt(votes: Votes | SoftLabels) -> Votes | SoftLabels:
+    """Counts in which no two votes ever agree look more like a multilabel matrix."""
+    if isinstance(votes, Votes) or not votes.has_counts:
+        return votes
+    if (count := int((votes.totals > 1).sum())) and votes.sparse_matrix.max() == 1:
+        message = "The 0/1 matrix was read as vote counts. If it is multilabel, say so with task=."
+        return replace(votes, notes=(*votes.notes, Note("read_as_counts", count, message)))
+    return votes
+
+
+def as_reference(
+    given: Any, task: str | None, classes: Iterable[Any] | None, models: Models
+) -> Votes | SoftLabels:
     """Take votes, soft labels, or plain truth with one label or one share an item."""
     names = None if classes is None else [each for each in classes if not is_missing(each)]
     if isinstance(given, Predictions) or _has_one_label_an_item(given):
-        return _from_labels(as_predictions(given, "The reference"), names)
+        return _from_labels(as_predictions(given, "The reference"), names, models)
     is_matrix = hasattr(given, "shape") or isinstance(given, list | tuple)
     if task == "multilabel" and is_matrix:
         return _from_indicators(given, names)
     if names is None:
-        return as_votes(given)
+        return _with_doubt(as_votes(given)) if is_matrix else as_votes(given)
     if not is_matrix or hasattr(given, "columns"):
         raise InputError("classes= is for bare arrays. Give it to read_votes for anything else.")
     array = as_array(given, "The votes")

@@ -161,8 +161,8 @@ def _common_rows(
             message = f"Left out {counted(count, 'item')} {what}."
             notes.append(Note(code, count, message))
     if not keep.any():
-        reasons = " ".join(note.message for note in notes)
-        raise InputError(f"No item is left to score. {reasons} Check the ids, and any mask.")
+        reasons = "".join(f"{note} " for note in notes)
+        raise InputError(f"No item is left to score. {reasons}Check the ids, and any mask.")
     return np.flatnonzero(keep), notes
 
 

@@ -129,7 +129,7 @@ def unvoted_classes(answers: Predictions, target: Labelled) -> list[Any]:
     else:  # Columns without names are classes 0..K−1, if the votes count from 0 too.
         width = 0 if scores is None else max(scores.shape[1], 2)
         voted = {label_number(name) for name in target.classes}
-        counts_from_zero = 0 in voted and voted <= set(range(width))
+        counts_from_zero = (0 in voted or width == 2) and voted <= set(range(width))
         return [code for code in range(width) if code not in voted] if counts_from_zero else []
     whole = all(type(label_number(name)) is int for name in target.classes)
     if whole and any(type(label_number(name)) is float for name in names):

@@ -34,6 +34,16 @@ def sort_votes(codes: Codes) -> Codes:
     return key.astype(np.int32), annotator, label
 
 
+def _in_file_order(given: Codes, ordered: Codes, items: np.ndarray) -> np.ndarray:
+    """The sorted labels, with an annotator's repeats on these items back in their file's order."""
+    chosen = np.zeros(ordered[0][-1] + 1, dtype=bool)
+    chosen[items] = True
+    rows = np.flatnonzero(chosen[given[0]])
+    label = ordered[2].copy()
+    label[chosen[ordered[0]]] = given[2][rows[np.lexsort((given[1][rows], given[0][rows]))]]
+    return label
+
+
 def settle_repeats(codes: Codes, repeats: str, place: Place) -> tuple[Codes, tuple[Note, ...]]:
     """Sort votes that are in their file's order, and apply the rule for repeats."""
     item, annotator, label = sort_votes(codes)
@@ -52,8 +62,7 @@ def settle_repeats(codes: Codes, repeats: str, place: Place) -> tuple[Codes, tup
     keep = np.ones(len(item), dtype=bool)
     if repeats == "last":
         keep[:-1] = ~repeated
-        pair = codes[0].astype(np.int64) * (int(annotator.max()) + 1) + codes[1]
-        label = codes[2][np.argsort(pair, kind="stable")]
+        label = _in_file_order(codes, (item, annotator, label), item[1:][repeated])
         outcome = "Each annotator's last vote on an item counts; --repeats changes that."
     elif repeats == "distinct":
         keep[:-1] = ~identical

@@ -105,7 +105,7 @@ class Accumulator:
             has_classes = [side.ndim == max(truth.ndim, predicted.ndim) for side in sides]
         else:
             multilabel = self._reading["task"] == "multilabel"
-            has_classes = [multilabel or self._both_have_classes(truth, predicted, width)] * 2
+            has_classes = [multilabel or self._has_classes(truth, width)] * 2
         if max(truth.ndim, predicted.ndim) <= 1 + any(has_classes):
             return [y_true, y_pred, *extras]
         sides = [
@@ -122,19 +122,21 @@ class Accumulator:
         flat = [side.reshape(-1, side.shape[-1]) for side in sides]
         return flat + [None if extra is None else extra.ravel() for extra in more]
 
-    def _both_have_classes(self, truth: np.ndarray, predicted: np.ndarray, width: int) -> bool:
-        """Whether two arrays of one shape hold distributions, and not a label a pixel."""
-        if truth.ndim < 2 or truth.shape[self._class_axis if truth.ndim > 2 else 1] != width:
+    def _has_classes(self, truth: np.ndarray, width: int) -> bool:
+        """Whether the truth holds shares or one-hot rows, and not a label a pixel."""
+        axis = self._class_axis if truth.ndim > 2 else -1
+        if truth.ndim < 2 or truth.shape[axis] != width or truth.dtype.kind not in "biuf":
             return False
-        return "f" in (truth.dtype.kind, predicted.dtype.kind)
+        sums = truth.sum(axis=axis)
+        return bool((truth % 1).any() or (sums.any() and (sums <= 1).all() and truth.min() >= 0))
 
     def update(
         self, y_true: Any, y_pred: Any, *, mask: Any = None, sample_weight: Any = None
     ) -> Accumulator:
         """Add a batch, and return this accumulator. A batch that is refused adds nothing.
 
-        Integer arrays of any shape are a label a pixel. Probabilities and vote shares are floats,
-        with an axis for the classes.
+        Labels may have any shape, with one for each pixel. Probabilities, vote shares and one-hot
+        rows have one more axis, for the classes.
         """
         y_true, y_pred, mask, sample_weight = self._flattened(y_true, y_pred, mask, sample_weight)
         if not len(y_true) and not len(y_pred):

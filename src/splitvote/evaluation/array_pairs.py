@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from splitvote.core.arrays import as_array, as_numbers
+from splitvote.core.arrays import as_numbers
 from splitvote.core.coding import Coded, factorize, recode
-from splitvote.core.distributions import as_distributions, check_unit_range, from_logits
+from splitvote.core.distributions import as_distributions, check_unit_range, from_logits, row_sums
 from splitvote.core.errors import InputError, check_choice, check_share, listed, shown
 from splitvote.core.ids import row_place
 from splitvote.core.notes import Note, counted
 from splitvote.evaluation.array_classes import LabelColumn, infer_classes
+from splitvote.evaluation.array_inputs import matched_arrays, weights_and_mask
 from splitvote.evaluation.matrices import Matrix, dense, label_matrix
 from splitvote.evaluation.measures import TASKS
 from splitvote.evaluation.pairs import Pair, above_each_class
@@ -36,37 +37,6 @@ class ArrayPair:
         if self.probabilities is None:
             return self.decisions
         return replace(self.decisions, predicted=self.probabilities)
-
-
-def item_weights(values: Any, what: str, n_items: int) -> np.ndarray:
-    """Check a mask or sample weights: finite numbers from 0, with a row an item."""
-    weights = as_numbers(values, what).astype(np.float64)
-    if weights.ndim not in (1, 2) or len(weights) != n_items:
-        raise InputError(
-            f"{what} has the shape {weights.shape}. Give {n_items:,} rows, one an item."
-        )
-    wrong = ~(np.isfinite(weights) & (weights >= 0)).reshape(n_items, -1).all(axis=1)
-    if wrong.any():
-        raise InputError(f"{what}, row {wrong.argmax()}: give a finite number from 0.")
-    return weights[:, 0] if weights.shape[1:] == (1,) else weights
-
-
-def _matched_to(truth: Any, other: Any, what: str) -> Any:
-    """Put a pandas object's rows and columns in the order of the truth's."""
-    if not (hasattr(truth, "iloc") and hasattr(other, "iloc")):
-        return other
-    if not other.index.equals(truth.index):
-        unique = truth.index.is_unique and other.index.is_unique
-        if not unique or len(other) != len(truth) or not truth.index.isin(other.index).all():
-            raise InputError(
-                f"y_true has the index {listed(truth.index, 3)} and {what} "
-                f"{listed(other.index, 3)}. Give both the same unique ids, or pass .to_numpy() to "
-                "match rows by position."
-            )
-        other = other.loc[truth.index]
-    if truth.ndim == other.ndim == 2 and set(truth.columns) == set(other.columns):
-        return other[truth.columns]
-    return other
 
 
 def _side(values: np.ndarray, name: str, ignored: np.ndarray | None, logits: bool) -> Side:
@@ -147,6 +117,7 @@ def _numbers(
     if logits:
         table = from_logits(table, place, independent=not exclusive)
     remedy = "If these are logits, pass logits=True (--logits)."
+    remedy += " If each column stands alone, pass task='multilabel'." * exclusive
     if name == "y_true":
         remedy = "Give whole labels, or vote shares."
     if exclusive:
@@ -164,26 +135,6 @@ def _decide(probabilities: np.ndarray, task: str, exclusive: bool, threshold: fl
     return label_matrix(codes.astype(np.int32), probabilities.shape[1])
 
 
-def _arrays(y_true: Any, y_pred: Any) -> tuple[np.ndarray, np.ndarray]:
-    truth, predicted = as_array(y_true, "y_true"), as_array(y_pred, "y_pred")
-    if not {truth.ndim, predicted.ndim} <= {1, 2} or len(truth) != len(predicted) or not truth.size:
-        raise InputError(
-            f"y_true has the shape {truth.shape} and y_pred {predicted.shape}. Give both a label, "
-            "or a row of probabilities, for each of the same items."
-        )
-    return truth, predicted
-
-
-def _named_columns(y_true: Any, y_pred: Any) -> list[Any] | None:
-    """The classes that a frame's columns name, if the other side's labels are among them."""
-    for frame, other in ((y_true, y_pred), (y_pred, y_true)):
-        if len(names := list(getattr(frame, "columns", ()))) > 1:
-            labels = as_array(other, "The labels")
-            if labels.ndim == 2 or set(factorize(labels, "The labels").distinct) & set(names):
-                return names
-    return None
-
-
 def pair_arrays(
     y_true: Any,
     y_pred: Any,
@@ -198,75 +149,80 @@ def pair_arrays(
     """Check both arrays, work out the task and the classes, and leave out unlabelled rows."""
     task = task if task is None else check_choice("task", task, TASKS)
     check_share("threshold", threshold)
-    y_pred = _matched_to(y_true, y_pred, "y_pred")
-    named = _named_columns(y_true, y_pred)
-    if classes is not None and named and set(named) == set(classes):
-        y_true, y_pred = (
-            x[list(classes)] if hasattr(x, "columns") else x for x in (y_true, y_pred)
-        )
-    truth, predicted = _arrays(y_true, y_pred)
-    weights, entry_mask = _weights(y_true, len(truth), mask, sample_weight)
+    truth, predicted, classes = matched_arrays(y_true, y_pred, classes)
+    weights, entry_mask = weights_and_mask(y_true, len(truth), mask, sample_weight)
     ignored = None if weights is None else weights == 0
     sides = (_side(truth, "y_true", ignored, False), _side(predicted, "y_pred", ignored, logits))
-    names, notes = _classes(sides, task, named if classes is None else classes)
-    task = task or _infer_task(*sides, len(names))
+    names, notes = _classes(sides, task, classes)
+    one_column = {truth.size, predicted.size} == {len(truth)} and len(names) == 2
+    named_task, task = task, task or _infer_task(*sides, len(names))
+    task = "binary" if task == "multilabel" and one_column else task
     if task == "binary" and len(names) > 2:
         raise InputError(f"A binary task has two classes, not {listed(names)}. Drop task=.")
-    if task == "multilabel" and {truth.size, predicted.size} == {len(truth)} and len(names) == 2:
-        task = "binary"  # One yes-or-no column.
+    # A matrix is multilabel by default, but vote shares are still checked as distributions.
+    shares = named_task is None and task == "multilabel" and holds_shares(sides[0])
 
     unseen = np.zeros((len(truth), 1), dtype=bool) if ignored is None else ignored[:, None]
     unseen = unseen if entry_mask is None else unseen | (entry_mask == 0)
-    unlabelled = np.zeros(len(truth), dtype=bool)
-    matrices = []
+    matrices, unlabelled, more = _matrices(
+        sides, names, "multiclass" if shares else task, unseen, logits
+    )
+    if count := int((unlabelled if ignored is None else unlabelled & ~ignored).sum()):
+        weights = ~unlabelled * (1.0 if weights is None else weights)
+        message = f"Left out {counted(count, 'unlabelled item')} (−1, missing, or a row of zeros)."
+        more += (Note("unlabelled_items", count, message),)
+    _check_mask(entry_mask, len(names) - (task == "ordinal"))
+    gave_labels = isinstance(sides[1], LabelColumn)
+    pair, soft = _decided(*matrices, gave_labels, task, len(names), threshold)
+    pair = replace(pair, weights=weights, mask=entry_mask)
+    return ArrayPair(task, tuple(names), pair, soft, notes + more)
+
+
+def holds_shares(truth: Side) -> bool:
+    """Whether a matrix has fractions, and every row sums to 1 or is empty."""
+    if not isinstance(truth, np.ndarray) or truth.ndim != 2:
+        return False
+    sums = row_sums(truth)
+    return bool(((abs(sums - 1) < 0.011) | (sums == 0)).all()) and is_soft(truth)
+
+
+def _matrices(
+    sides: Sequence[Side], classes: list[Any], task: str, unseen: np.ndarray, logits: bool
+) -> tuple[tuple[Matrix, Matrix], np.ndarray, tuple[Note, ...]]:
+    """Both sides as checked matrices, and the rows in which either has no label."""
+    unlabelled = np.zeros(len(unseen), dtype=bool)
+    matrices: list[Matrix] = []
+    notes: tuple[Note, ...] = ()
     for side, name in zip(sides, ("y_true", "y_pred"), strict=True):
         if isinstance(side, LabelColumn):
-            codes = side.codes(names)
+            codes = side.codes(classes)
             unlabelled |= codes < 0
-            matrices.append(label_matrix(codes, len(names)))
+            matrices.append(label_matrix(codes, len(classes)))
             continue
         hidden = unseen | unlabelled[:, None]
-        table, more = _numbers(side, name, task, len(names), hidden, logits and name == "y_pred")
-        if task != "multilabel" and table.shape[1] == len(names):
+        table, more = _numbers(side, name, task, len(classes), hidden, logits and name == "y_pred")
+        if task != "multilabel" and table.shape[1] == len(classes):
             unlabelled |= ~table.any(axis=1)
         matrices.append(table)
         notes += more
-    if ignored is not None:
-        unlabelled &= ~ignored
-    if count := int(unlabelled.sum()):
-        weights = ~unlabelled * (1.0 if weights is None else weights)
-        message = f"Left out {counted(count, 'unlabelled item')} (−1, missing, or a row of zeros)."
-        notes += (Note("unlabelled_items", count, message),)
-
-    soft = matrices[1] if isinstance(sides[1], np.ndarray) else None
-    exclusive = [task != "multilabel" and side.shape[1] == len(names) for side in matrices]
-    decided = matrices[1] if soft is None else _decide(soft, task, exclusive[1], threshold)
-    reference = matrices[0]
-    if task == "ordinal" and not all(exclusive):  # One side came as cumulative columns.
-        reference = above_each_class(reference) if exclusive[0] else reference
-        decided = above_each_class(decided) if exclusive[1] else decided
-        soft = above_each_class(soft) if exclusive[1] and soft is not None else soft
-    pair = Pair(reference, decided, all(exclusive), weights=weights, mask=entry_mask)
-    _check_mask(entry_mask, len(names) - (task == "ordinal"))
-    return ArrayPair(task, tuple(names), pair, soft, notes)
+    return (matrices[0], matrices[1]), unlabelled, notes
 
 
-def _weights(
-    y_true: Any, n_items: int, mask: Any, sample_weight: Any
-) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Each item's weight, and the mask if it hides single entries."""
-    weights = entry_mask = None
-    if sample_weight is not None:
-        given = _matched_to(y_true, sample_weight, "sample_weight")
-        weights = item_weights(given, "sample_weight", n_items)
-        if weights.ndim != 1:
-            raise InputError("sample_weight has several columns. Give one weight for each item.")
-    if mask is not None:
-        seen = item_weights(_matched_to(y_true, mask, "mask"), "mask", n_items)
-        if seen.ndim == 2:
-            entry_mask, seen = seen, np.sign(seen.max(axis=1))
-        weights = seen if weights is None else seen * weights
-    return weights, entry_mask
+def _decided(
+    truth: Matrix, predicted: Matrix, gave_labels: bool, task: str, n_classes: int, threshold: float
+) -> tuple[Pair, Matrix | None]:
+    """The truth against the decisions, and the probabilities in the same columns."""
+    exclusive = [task != "multilabel" and side.shape[1] == n_classes for side in (truth, predicted)]
+    soft = None if gave_labels else predicted
+    decisions = predicted if gave_labels else _decide(predicted, task, exclusive[1], threshold)
+    if task == "ordinal" and exclusive == [True, False]:  # One side came as cumulative columns.
+        truth = above_each_class(truth)
+    if task == "ordinal" and exclusive == [False, True]:
+        decisions, soft = (
+            above_each_class(decisions),
+            None if gave_labels else above_each_class(soft),
+        )
+    return Pair(truth, decisions, all(exclusive)), soft
 
 
 def _check_mask(entry_mask: np.ndarray | None, width: int) -> None:

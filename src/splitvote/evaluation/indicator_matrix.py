@@ -12,7 +12,7 @@ import numpy as np
 from splitvote.core.arrays import ratio
 from splitvote.core.errors import InputError, check_choice, check_whole
 from splitvote.core.notes import Note
-from splitvote.evaluation.array_pairs import ArrayPair, is_soft, pair_arrays
+from splitvote.evaluation.array_pairs import ArrayPair, holds_shares, is_soft, pair_arrays
 from splitvote.evaluation.averaging import AGGREGATIONS, CONVENTIONS, average_over_classes
 from splitvote.evaluation.binary_measures import BinaryMeasure, get_measure
 from splitvote.evaluation.fused import clean_class_cells
@@ -125,12 +125,14 @@ class IndicatorMatrix:
         if any(option is not None for option in options) or self._options["logits"]:
             return None
         arrays = all(
-            type(side) is np.ndarray and side.shape[1:] > (1,) for side in (y_true, y_pred)
+            type(side) is np.ndarray and side.dtype == float and side.shape[1:] > (1,)
+            for side in (y_true, y_pred)
         )
         if not arrays or task not in (None, "multiclass", "multilabel"):
             return None
         exclusive = task == "multiclass"
-        cells = clean_class_cells(y_true, y_pred, exclusive)
+        shares = exclusive or (task is None and holds_shares(y_true[:1000]))
+        cells = clean_class_cells(y_true, y_pred, shares)
         if cells is None or (self.tnorm is None and not is_soft(y_true[:1000])):
             return None
         self._class_cells = cells

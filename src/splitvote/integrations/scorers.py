@@ -49,8 +49,6 @@ class Scorer:
             scores = Accumulator(
                 self.measure, task=task, output=self.output, tnorm=self.tnorm, **options
             )
-            if truth.ndim == 2 and task != "multilabel":
-                truth = truth.astype(np.float64)
             scores.update(truth, predicted, sample_weight=sample_weight)
             return self.sign * scores.compute()[self.measure]
         tnorm = self.tnorm if self.output == "probabilities" else None

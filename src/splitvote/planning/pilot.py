@@ -73,7 +73,8 @@ def join_pilot(
     votes: Any, models: Any, measure: str, *, logits: bool, confidence: float, seed: int
 ) -> Pilot:
     """Join a pilot as ``evaluate`` would, and refuse what cannot be planned."""
-    given, answers = as_reference(votes, None, None), read_models(models, logits)
+    answers = read_models(models, logits)
+    given = as_reference(votes, None, None, answers)
     if len(answers) != 2:
         raise InputError(
             f"A plan is for telling two models apart, but got {counted(len(answers), 'model')}. "

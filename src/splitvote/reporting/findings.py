@@ -214,7 +214,9 @@ def people_sentences(report: Report) -> Iterator[str]:
     if report.judges:
         passing = [row.model for row in report.judges if row.passes]
         verb = "pass" if len(passing) > 1 else "passes"
-        yield f"{in_words(passing) or 'No model'} {verb} the test for standing in for an annotator."
+        easy = ", but so would a constant answer" * bool(note_text(report, "constant_passes"))
+        models = in_words(passing) or "No model"
+        yield f"{models} {verb} the test for standing in for an annotator{easy}."
 
 
 def findings(report: Report) -> tuple[str, ...]:

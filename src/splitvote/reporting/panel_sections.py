@@ -142,6 +142,8 @@ def judges(report: Report) -> Iterator[Block]:
     if result is None:
         return
     yield Paragraph(result._finding())
+    too_easy = [note for note in result.notes if note.code == "constant_passes"]
+    yield from (Paragraph(note.message, "warning") for note in too_easy)
     yield Chart(
         partial(judge_charts.plot_judges, result),
         "The alternative annotator test (Calderon, Reichart and Dror 2025). The winning rate is "

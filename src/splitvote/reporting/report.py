@@ -188,7 +188,8 @@ def report(
         >>> result.disagreement.contested
         1
     """
-    given, models = as_reference(votes, None, classes), read_models(predictions, logits)
+    models = read_models(predictions, logits)
+    given = as_reference(votes, None, classes, models)
     labels = given.hard_labels if labels is None else as_predictions(labels, "labels")
     gold = None if gold is None else as_predictions(gold, "gold")
     table = None if item_data is None else as_item_data(item_data)
