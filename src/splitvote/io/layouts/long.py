@@ -91,6 +91,8 @@ def read_long(grid: Grid, options: Options) -> Ballots:
         )
     if annotator is not None:
         grid = _without_unassigned(grid, annotator, label, options)
+    # The items come last: they take the most memory, and by then the other text is let go of.
+    annotators = None if annotator is None else grid.ids(annotator)
     items = item_ids(grid, item, options) or positions(len(grid))
     one_each = len(items.distinct) == len(grid)
     unexplained = [name for name in grid.others(item, label) if not is_aside(name)]
@@ -104,7 +106,7 @@ def read_long(grid: Grid, options: Options) -> Ballots:
     )
     return Ballots(
         items=items,
-        annotators=None if annotator is None else grid.ids(annotator),
+        annotators=annotators,
         labels=grid.labels(label, options.label_separator),
         place=grid.placer(),
         understood=layout + roles_text(item=item, annotator=annotator, label=label),
