@@ -49,8 +49,7 @@ def _is_by_item(given: Mapping[Any, Any], votes: Votes) -> bool:
     if not any(isinstance(each, list | tuple) for each in values):
         return True
     # Lists are sets of labels if their keys are items, and else each is a model's answers.
-    are_items = locate_ids(object_array(list(given)), votes.items) >= 0
-    return votes.level == "set" and bool(are_items.any())
+    return votes.level == "set" and locate_ids(object_array(list(given)), votes.items).max() >= 0
 
 
 def convene(

@@ -25,6 +25,7 @@ from splitvote.io.cells import (
     unguard,
     written_number,
 )
+from splitvote.io.large_columns import is_large_text, large_numbers
 
 INDEX = "(index)"  # Stands for a frame's index, or for the keys of a dict of records.
 _INDEX_NAME = re.compile(
@@ -247,6 +248,8 @@ class Grid:
 def _plain_numbers(column: Any) -> np.ndarray | None:
     """The column as floats, if it needs no more than ``float`` for that."""
     cells = column.distinct if isinstance(column, Coded) else column
+    if is_large_text(cells):
+        return large_numbers(cells)
     try:
         numbers = np.asarray(cells, dtype=np.float64)
     except (ValueError, TypeError, OverflowError):

@@ -2,7 +2,22 @@
 
 from typing import Any
 
+import numpy as np
+
 from splitvote.core.coding import Coded
+from splitvote.core.forks import polars_is_safe
+
+
+def is_large_text(column: Any) -> bool:
+    """Whether a column is text that polars holds, and may work on."""
+    from_polars = type(column).__module__.startswith("polars.")
+    return from_polars and str(column.dtype) == "String" and polars_is_safe()
+
+
+def large_numbers(series: Any) -> np.ndarray | None:
+    """The text as floats, if every cell is a plain number."""
+    numbers = series.cast(float, strict=False)
+    return None if numbers.null_count() else numbers.to_numpy()
 
 
 def compact(series: Any) -> Any:
