@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from splitvote.core.errors import listed
 from splitvote.core.labels import label_number
 from splitvote.core.notes import Note, counted
 from splitvote.core.votes import Votes
+from splitvote.io.layouts.tallies import sums_show_counts
 
 _MOST_COMPARED = 20_000
 
@@ -39,6 +41,22 @@ def _alike_ids(ids: np.ndarray, kind: str) -> tuple[Note, ...]:
         f"form ({listed(alike, 4)}). Spell them alike if they are the same."
     )
     return (Note(f"similar_{kind}_ids", len(alike), message),)
+
+
+def doubted_counts(values: Any, source: str) -> tuple[Note, ...]:
+    """A bare array of whole numbers is counts, but a matrix of votes without a gap is one too."""
+    if not isinstance(values, np.ndarray) or values.ndim != 2 or len(values) < 20:
+        return ()
+    rows = values[:: len(values) // 2000 + 1].astype(np.float64)
+    sums = rows.sum(axis=1)
+    if sums.var() < 0.9 * rows.var(axis=0).sum() or not sums.var() or sums_show_counts(rows):
+        return ()
+    message = (
+        f"{source}: read as counts, though its rows sum to anything from {sums.min():,.0f} to "
+        f"{sums.max():,.0f}. Pass --format matrix if each column is an annotator, --format long "
+        "if they are item, annotator and label, or --format counts to confirm."
+    )
+    return (Note("counts_assumed", len(values), message),)
 
 
 def doubts(votes: Votes) -> tuple[Note, ...]:

@@ -18,7 +18,7 @@ from splitvote.core.errors import InputError, listed, shown
 from splitvote.core.progress import progress
 from splitvote.core.tables import json_ready
 from splitvote.core.votes import Votes
-from splitvote.io.atomic import PathLike
+from splitvote.io.atomic import PathLike, write_failure
 
 ANSWERS, METADATA = "answers.json", "metadata.json"
 
@@ -71,10 +71,7 @@ def write_folder(
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     except OSError as error:
-        raise InputError(
-            f"Cannot write {folder}: {error.strerror or error}. Nothing was changed. "
-            "Free some space, or choose another folder."
-        ) from error
+        raise write_failure(folder, error) from error
     return names
 
 

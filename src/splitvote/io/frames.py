@@ -3,13 +3,19 @@
 from collections import Counter
 from typing import Any
 
+import numpy as np
+
+from splitvote.core.columns import usual_columns
 from splitvote.core.errors import InputError
 from splitvote.core.tables import Table
+from splitvote.io.cells import is_list
 from splitvote.io.grid import INDEX, Grid
 
 
 def is_frame(value: Any) -> bool:
-    return hasattr(value, "columns") and not isinstance(value, type)
+    # The type is asked first, since a lazy frame would do work to answer.
+    has_columns = hasattr(type(value), "columns") or hasattr(value, "columns")
+    return has_columns and not isinstance(value, type)
 
 
 def has_own_index(pandas_object: Any) -> bool:
@@ -17,6 +23,17 @@ def has_own_index(pandas_object: Any) -> bool:
     index = pandas_object.index
     numbered = type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
     return not numbered or index.name is not None
+
+
+def series_frame(series: Any) -> Any:
+    """A pandas series of votes as a frame, whose one column is named after what it holds."""
+    if usual_columns("label", [str(name) for name in series.index.names]):
+        return series.to_frame("count")  # As value_counts gives.
+    if any(is_list(cell) or isinstance(cell, np.ndarray) for cell in series.iloc[:200]):
+        lists = series.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
+        return lists.to_frame("votes")
+    fractions = series.dtype.kind == "f" and series.index.nlevels == 1 and (series % 1).any()
+    return series.to_frame("share" if fractions and series.index.is_unique else "label")
 
 
 def _pandas_columns(frame: Any) -> list[tuple[Any, Any]]:

@@ -189,6 +189,13 @@ class Grid:
             self.notes += (Note("decimal_commas", 1, message),)
         return with_values(column, pointed)
 
+    def ordered_classes(self, names: Sequence[str]) -> list[Any] | None:
+        """The classes in order, if these columns are pandas' ordered categories and agree."""
+        kinds = [getattr(self.columns[name], "dtype", None) for name in names]
+        first: Any = kinds[0]
+        same = getattr(first, "ordered", False) is True and all(first == kind for kind in kinds)
+        return first.categories.tolist() if same else None
+
     def numbers(self, names: Sequence[str]) -> np.ndarray:
         """Columns as a matrix, with NaN for an empty cell."""
         matrix = np.empty((len(self), len(names)))

@@ -11,6 +11,7 @@ from splitvote.core.coding import decode
 from splitvote.core.errors import InputError
 from splitvote.core.ids import encode_unique_ids
 from splitvote.core.predictions import Predictions
+from splitvote.core.results import Result
 from splitvote.core.soft_labels import SoftLabels
 from splitvote.core.tables import Table
 from splitvote.core.votes import Votes
@@ -31,6 +32,8 @@ _TRUTH_NAMES = ("labels", "gold", "the reference", "the labels", "the gold")
 
 def as_votes(votes: Any) -> Votes | SoftLabels:
     """Take votes or soft labels as they are, and read a path, a frame, a dict or an array."""
+    if isinstance(votes, Result):  # A simulation stands for its votes.
+        votes = getattr(votes, "votes", votes)
     return votes if isinstance(votes, Votes | SoftLabels) else read_votes(votes)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from splitvote.core.coding import Coded, decode, take
 from splitvote.core.columns import plain_name, usual_columns
 from splitvote.core.errors import InputError, listed
+from splitvote.core.labels import label_number
 from splitvote.core.notes import Note, counted
 from splitvote.core.predictions import Predictions
 from splitvote.io.ballots import roles_text
@@ -231,8 +232,15 @@ def read_table(grid: Grid, options: Options, wanted: Wanted) -> Found:
                 models.setdefault(" ".join(filter(None, (key, name))), []).append(found)
     first = next(iter(models.values()))[0]
     kind = "labels" if first.scores is None else "logits" if wanted.logits else "probabilities"
+    if first.labels is not None and _has_fractions(first.labels.distinct):
+        kind = "a number an item"  # Ratings or one class's probabilities: the join tells which.
     kind += f" of {listed(first.classes, 6)}" if first.classes and first.labels is None else ""
     order = ", by position" if first.items is None else ""
     return Found(
         models, grid.source, kind + roles_text(item=item, label=column, model=model) + order
     )
+
+
+def _has_fractions(labels: np.ndarray) -> bool:
+    numbers = map(label_number, labels[:200].tolist())
+    return any(isinstance(number, float) and number % 1 > 0 for number in numbers)

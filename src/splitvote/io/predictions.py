@@ -10,6 +10,7 @@ from splitvote.core.arrays import as_array
 from splitvote.core.coding import factorize
 from splitvote.core.errors import InputError, listed
 from splitvote.core.predictions import Predictions
+from splitvote.core.results import Result
 from splitvote.io.ballots import text_coded
 from splitvote.io.cells import is_list
 from splitvote.io.frames import has_own_index
@@ -73,6 +74,8 @@ def only_run(found: Found, remedy: str) -> Predictions:
 
 def read_answers(given: Any, name: str, options: Options, wanted: Wanted) -> Found:
     """Read the models, usually one, that an input holds. ``name`` stands for it in messages."""
+    if isinstance(given, Result):  # An aggregation stands for its table.
+        given = getattr(given, "consensus", given)
     if hasattr(given, "iloc") and given.ndim == 1:
         ids = {INDEX: given.index} if has_own_index(given) else {}
         source = Source(name, grid=Grid({**ids, "label": given}, name))

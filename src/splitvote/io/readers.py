@@ -7,6 +7,7 @@ from types import ModuleType
 from splitvote.core.errors import InputError, listed
 from splitvote.core.registry import Registry
 from splitvote.io.ballots import Ballots, Tally
+from splitvote.io.doubts import doubted_counts
 from splitvote.io.exports import argilla, crowdflower, doccano, label_studio, mturk, prodigy, toloka
 from splitvote.io.grid import INDEX, Grid
 from splitvote.io.layouts.detection import detect_layout, reshaped
@@ -14,6 +15,7 @@ from splitvote.io.layouts.folder import read_folder
 from splitvote.io.layouts.lists import read_lists
 from splitvote.io.layouts.long import read_long
 from splitvote.io.layouts.nested import BY_ANNOTATOR, BY_ITEM, read_nested
+from splitvote.io.layouts.reshaping import rearranged
 from splitvote.io.layouts.tallies import read_tally, read_tally_array
 from splitvote.io.layouts.wide import read_matrix, read_wide
 from splitvote.io.options import Options
@@ -111,6 +113,7 @@ def _detected(source: Source, options: Options) -> tuple[str, str]:
 def read_source(source: Source, options: Options) -> Ballots | Tally:
     """Read one opened input in the format that was given, or else in the one that it has."""
     name, reason = options.format, ""
+    source = rearranged(source, options)
     if name is None:
         source = reshaped(source, None)
         name, reason = _detected(source, options)
@@ -118,5 +121,8 @@ def read_source(source: Source, options: Options) -> Ballots | Tally:
     # A table that was only found to be wide has its columns chosen more warily.
     settled = options if name == "wide" else replace(options, format=name)
     found = READERS[name].read(source, settled)
+    if options.format is None and name == "counts" and isinstance(found, Tally):
+        notes = found.soft.notes + doubted_counts(source.array, source.name)
+        found = replace(found, soft=replace(found.soft, notes=notes))
     remarks = f" [{', '.join(source.remarks)}]" if source.remarks else ""
     return replace(found, understood=found.understood + reason + remarks)

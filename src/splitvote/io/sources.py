@@ -7,6 +7,7 @@ import lzma
 import os
 import sys
 import zipfile
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -17,6 +18,7 @@ import numpy as np
 from splitvote.core.arrays import as_array
 from splitvote.core.columns import usual_columns
 from splitvote.core.errors import InputError, listed
+from splitvote.core.results import Result
 from splitvote.io import limits
 from splitvote.io.ballots import text_coded
 from splitvote.io.binary import (
@@ -29,7 +31,7 @@ from splitvote.io.binary import (
 )
 from splitvote.io.cells import is_list
 from splitvote.io.delimited import SEPARATORS, read_delimited
-from splitvote.io.frames import frame_grid, is_frame
+from splitvote.io.frames import frame_grid, has_own_index, is_frame, series_frame
 from splitvote.io.grid import INDEX, Grid
 from splitvote.io.json_text import read_json
 from splitvote.io.options import Options
@@ -84,11 +86,15 @@ def expand(pattern: Any) -> list[str]:
 
 def _read_bytes(path: str) -> bytes:
     if path == "-":
+        if sys.stdin is None:
+            raise InputError("Standard input is closed. Pipe the data in, or give a file's path.")
         return sys.stdin.buffer.read()
     try:
         return Path(path).expanduser().read_bytes()
     except IsADirectoryError:
-        raise InputError(f"{path} is a folder. Name the files in it, as in {path}/*.csv.") from None
+        suffixes = Counter(each.suffix for each in Path(path).expanduser().glob("*.*"))
+        pattern = Path(path, f"*{max(sorted(suffixes), key=suffixes.__getitem__, default='.csv')}")
+        raise InputError(f"{path} is a folder. Name the files in it, as in {pattern}.") from None
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {cause}. Check the path.") from None
@@ -306,6 +312,11 @@ def _open(given: Any, name: str, options: Options) -> list[Source]:
 
 
 def _open_object(given: Any, name: str) -> Source:
+    if given is None or isinstance(given, Result):
+        held = "None" if given is None else f"a result ({type(given).__name__})"
+        raise InputError(f"{name}: got {held}. Give a path, a frame, a dict or an array.")
+    if hasattr(given, "iloc") and given.ndim == 1 and (has_own_index(given) or given.dtype == "O"):
+        given = series_frame(given)
     if is_frame(given):
         return Source(name, grid=frame_grid(given, name))
     if isinstance(given, Mapping | list | tuple):

@@ -16,6 +16,7 @@ from splitvote.io.names import PREDICTED, is_aside
 from splitvote.io.options import Options
 
 _QUESTION_COLUMNS = ("question", "questionid", "criterion", "aspect", "dimension", "attribute")
+_CONTENT_COLUMNS = ("text", "sentence", "content", "url", "prompt", "image", "filename")
 
 
 def _repeats_pairs(grid: Grid, *names: str) -> bool:
@@ -89,6 +90,7 @@ def read_long(grid: Grid, options: Options) -> Ballots:
             f"{grid.source}: {shown(label if label in (item, annotator) else item)} cannot play "
             "two roles. Set --item-column, --annotator-column and --label-column apart."
         )
+    classes = grid.ordered_classes([label])
     if annotator is not None:
         grid = _without_unassigned(grid, annotator, label, options)
     # The items come last: they take the most memory, and by then the other text is let go of.
@@ -111,8 +113,23 @@ def read_long(grid: Grid, options: Options) -> Ballots:
         place=grid.placer(),
         understood=layout + roles_text(item=item, annotator=annotator, label=label),
         item_column=item,
-        notes=grid.notes,
+        classes=classes,
+        notes=grid.notes + (_row_id_notes(grid, item) if one_each and annotator else ()),
     )
+
+
+def _row_id_notes(grid: Grid, item: str | None) -> tuple[Note, ...]:
+    """Where no id repeats and the texts do, the ids probably number the votes."""
+    content = grid.named(_CONTENT_COLUMNS)
+    if content is None or content in grid.repeated or grid.holds_dicts(content):
+        return ()
+    if not grid.sample(content) or not _repeats_pairs(grid, content):
+        return ()
+    message = (
+        f"{grid.source}: no {shown(item)} repeats, so each item has one vote, but {shown(content)} "
+        f"does. If that is the item, pass --item-column {content}."
+    )
+    return (Note("ids_never_repeat", len(grid), message),)
 
 
 def _without_unassigned(grid: Grid, annotator: str, label: str, options: Options) -> Grid:

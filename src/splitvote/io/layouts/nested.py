@@ -49,9 +49,11 @@ def way_round(source: Source) -> tuple[str, str]:
         return BY_ITEM, shape
     if len(inner) >= max(200, 25 * len(tree)):
         return BY_ANNOTATOR, shape
+    numbers = all(type(x) in (int, float) for votes in tree.values() for x in votes.values())
+    counts = ", or --format counts if the inner keys are classes" * numbers
     raise InputError(
         f"{source.name}: its outer keys ({listed(islice(tree, 4), 3)}) could be items or "
-        f"annotators. Pass --format {BY_ITEM} or --format {BY_ANNOTATOR}."
+        f"annotators. Pass --format {BY_ITEM} or --format {BY_ANNOTATOR}{counts}."
     )
 
 

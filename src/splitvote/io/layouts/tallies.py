@@ -10,7 +10,13 @@ from splitvote.core.coding import Coded, take
 from splitvote.core.columns import plain_name, usual_columns
 from splitvote.core.errors import InputError, listed, shown
 from splitvote.core.ids import Place, row_place
-from splitvote.core.labels import check_level, declared_classes, label_key, typed_classes
+from splitvote.core.labels import (
+    check_level,
+    class_order,
+    declared_classes,
+    label_key,
+    typed_classes,
+)
 from splitvote.core.notes import Note, counted
 from splitvote.core.soft_labels import SoftLabels, build_soft_labels
 from splitvote.io.ballots import Tally, ignored_columns_notes, roles_text
@@ -113,7 +119,10 @@ def spread_cells(grid: Grid, name: str) -> tuple[np.ndarray, list[Any] | None]:
     if isinstance(first, Mapping):
         found = dict.fromkeys(key for cell in cells if isinstance(cell, Mapping) for key in cell)
         classes = list(found)
-        cells = [[c.get(key, 0) for key in found] if isinstance(c, Mapping) else c for c in cells]
+        # Only an order that every cell gives is the file's own. Any other would follow the rows'.
+        if any(list(cell) != classes for cell in cells if isinstance(cell, Mapping)):
+            classes.sort(key=class_order)
+        cells = [[c.get(key, 0) for key in classes] if isinstance(c, Mapping) else c for c in cells]
     matrix = np.empty((len(cells), len(first if classes is None else classes)))
     for row, cell in enumerate(cells):
         try:

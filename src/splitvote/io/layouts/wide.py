@@ -97,6 +97,7 @@ def read_wide(grid: Grid, options: Options) -> Ballots:
     heads = text_coded(headings, "The header", grid.from_text)
     heads = heads if grid.has_header else positions(len(names))
     keys = item_ids(grid, key, options) or positions(len(grid))
+    classes = grid.ordered_classes(names)
     rows, columns = _cells(keys if by_row else unique_ids(keys, grid), heads)
     labels = _uniform(concatenate([grid.labels(name, options.label_separator) for name in names]))
     if not grid.has_header or options.format == "matrix":
@@ -111,6 +112,7 @@ def read_wide(grid: Grid, options: Options) -> Ballots:
         place=lambda at: f"{place(at % height)}, column {names[at // height]!r}",
         understood=layout + ("" if by_row else roles_text(item=key)),
         item_column=key,
+        classes=classes,
         notes=grid.notes + ignored_columns_notes(grid.others(key, *names), grid.source, remedy),
     )
 
