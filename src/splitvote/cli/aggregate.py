@@ -12,7 +12,7 @@ import click
 from splitvote.cli.cluster import on_cluster, scheduler_option
 from splitvote.cli.inputs import Inputs
 from splitvote.cli.options import gold_option, labels_option, seed_option, votes_input
-from splitvote.cli.output import json_option, show, tell, tell_notes
+from splitvote.cli.output import json_option, print_csv, save_table, show, tell, tell_notes
 from splitvote.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -104,6 +104,7 @@ def command(
     from splitvote.comparison.aggregators import compare_aggregators
     from splitvote.io.writers import table_suffix, write_table
 
+    output = None if output == "-" else output
     _check_flags(methods, compare, any([save_model, load_model, warm_start]), logits and not prior)
     if scheduler:
         alone = {"gold": gold, "prior": prior, "labels": labels, "compare": compare or None}
@@ -124,8 +125,7 @@ def command(
     _protect_models(output, save_model, load_model, warm_start)
     if compare:
         comparison = compare_aggregators(votes, methods=methods or None, **given)
-        if output:
-            write_table(comparison.ranking, output)
+        save_table(comparison.ranking, output)
         show(comparison, as_json)
         return
     result = aggregate(votes, *methods, load_model=load_model, warm_start=warm_start, **given)
@@ -200,14 +200,12 @@ def _save_model(result: Aggregation, path: str) -> None:
 
 def _print(result: Aggregation, output: str | None, as_json: bool) -> None:
     from splitvote.core.text import printable
-    from splitvote.io.writers import csv_blocks
 
     if as_json or (not output and sys.stdout.isatty()):
         show(result, as_json)
     else:
         if not output:
-            for block in csv_blocks(result.consensus):
-                click.echo(block, nl=False)
+            print_csv(result.consensus)
         for line in result._summary():
             click.echo(printable(line), err=not output)
         tell_notes(result.notes)

@@ -7,7 +7,7 @@ import click
 from splitvote.cli.cluster import on_cluster, scheduler_option
 from splitvote.cli.inputs import Inputs
 from splitvote.cli.options import bootstrap_options, plot_option, votes_input
-from splitvote.cli.output import json_option, show
+from splitvote.cli.output import check_names, json_option, save_plot, save_table, show
 
 
 @click.command("agreement")
@@ -68,25 +68,21 @@ def command(
     """
     from splitvote.agreement.measure import measure_agreement
     from splitvote.core.errors import InputError
-    from splitvote.io.writers import write_table
 
     if output and len(set(by)) > 1:
         raise InputError("-o holds one table. Give one --by, or use --json for several.")
-    if plot:
-        from splitvote.reporting.charts import agreement as charts
-        from splitvote.reporting.charts.style import chart_format, save_chart
-
-        chart_format(plot)
+    check_names(output, plot=plot)
     inputs.protect(output, plot)
     options |= {"coefficients": coefficients or None, "by": by}
     if scheduler:
         result = on_cluster("measure_agreement", inputs, scheduler=scheduler, **options)
     else:
         result = measure_agreement(inputs.votes(), **options)
-    if output:
-        write_table(result._main_table(), output)
+    save_table(result._main_table(), output)
     if plot:
+        from splitvote.reporting.charts import agreement as charts
+
         drawers = {"class": charts.plot_agreement_by_class, "pair": charts.plot_agreement_by_pair}
         draw = next((drawers[name] for name in by if name in drawers), charts.plot_agreement)
-        save_chart(draw(result), plot)
+        save_plot(draw(result), plot)
     show(result, as_json)

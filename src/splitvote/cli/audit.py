@@ -8,7 +8,7 @@ import click
 
 from splitvote.cli.inputs import Inputs
 from splitvote.cli.options import gold_option, labels_option, plot_option, seed_option, votes_input
-from splitvote.cli.output import json_option, show, tell
+from splitvote.cli.output import check_names, json_option, save_plot, save_table, show, tell
 
 if TYPE_CHECKING:
     from splitvote.quality.result import Audit
@@ -81,9 +81,8 @@ def command(
     _write_tables(result, outputs)
     if plot:
         from splitvote.reporting.charts.audit import plot_annotators, plot_items
-        from splitvote.reporting.charts.style import save_chart
 
-        save_chart((plot_items if result.annotators is None else plot_annotators)(result), plot)
+        save_plot((plot_items if result.annotators is None else plot_annotators)(result), plot)
     show(result, as_json)
     if matrix and not as_json:
         click.echo(f"\n{matrix}")
@@ -100,15 +99,11 @@ def _check_outputs(inputs: Inputs, plot: str | None, outputs: dict[str, str | No
     inputs.protect(*paths)
     if len({os.path.realpath(path) for path in paths}) < len(paths):
         raise InputError("Two outputs have the same path. Give each a file of its own.")
-    if plot:
-        from splitvote.reporting.charts.style import chart_format
-
-        chart_format(plot)
+    check_names(*outputs.values(), plot=plot)
 
 
 def _write_tables(result: Audit, outputs: dict[str, str | None]) -> None:
     from splitvote.core.errors import InputError
-    from splitvote.io.writers import write_table
 
     tables = {
         "output": (result._main_table(), ""),
@@ -122,8 +117,7 @@ def _write_tables(result: Audit, outputs: dict[str, str | None]) -> None:
             raise InputError(f"--{name.replace('_', '-')} needs {need}. Nothing was written.")
     for _, path, table, _ in asked:
         if table is not None:
-            write_table(table, path)
-            tell(f"Wrote {path}.")
+            save_table(table, path)
 
 
 def _matrix_text(result: Audit, annotator: str) -> str:

@@ -6,7 +6,7 @@ import click
 
 from splitvote.cli.inputs import Inputs
 from splitvote.cli.options import votes_input
-from splitvote.cli.output import json_option, tell, tell_notes
+from splitvote.cli.output import json_option, print_csv, tell, tell_notes
 
 
 @click.command("convert")
@@ -35,9 +35,9 @@ def command(inputs: Inputs, to: str, output: str | None, force: bool, as_json: b
       splitvote convert batch_results.csv -o votes.csv
       splitvote convert votes.csv --to peerannot -o crowd/
     """
+    from splitvote.core.results import SCHEMA, make_settings
     from splitvote.core.tables import json_ready
     from splitvote.io.convert import layout_table, losses, write_votes
-    from splitvote.io.writers import csv_blocks
 
     output = None if output == "-" else output
     if output is None and (to == "peerannot" or as_json):
@@ -45,13 +45,17 @@ def command(inputs: Inputs, to: str, output: str | None, force: bool, as_json: b
     votes = inputs.votes()
     inputs.protect(output)
     if output is None:
-        for block in csv_blocks(layout_table(votes, to)):
-            click.echo(block.encode(errors="backslashreplace"), nl=False)
+        print_csv(layout_table(votes, to))
     else:
         write_votes(votes, output, to=to, force=force)
         tell(f"Wrote {output} in the {to} layout, which --format {to} names.")
     notes = votes.notes + losses(votes, to)
     if as_json:
-        parts = {"schema": 1, "input": votes.describe(), "notes": notes}
+        parts = {
+            "schema": SCHEMA,
+            "settings": make_settings(),
+            "input": votes.describe(),
+            "notes": notes,
+        }
         click.echo(json.dumps(json_ready(parts), indent=2))
     tell_notes(notes)

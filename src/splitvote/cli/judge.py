@@ -12,7 +12,7 @@ from splitvote.cli.options import (
     predictions_option,
     votes_input,
 )
-from splitvote.cli.output import json_option, show
+from splitvote.cli.output import check_names, json_option, save_plot, save_table, show
 
 
 @click.command("judge")
@@ -62,18 +62,14 @@ def command(
       splitvote judge humans.json --format json-by-annotator -p llms.json --level interval
     """
     from splitvote.comparison.judges import assess_judge
-    from splitvote.io.writers import write_table
 
-    if plot:
-        from splitvote.reporting.charts.judges import plot_judges
-        from splitvote.reporting.charts.style import chart_format, save_chart
-
-        chart_format(plot)
+    check_names(output, plot=plot)
     votes, models = inputs.votes(), inputs.models(predictions, logits=logits)
     inputs.protect(output, plot)
     result = assess_judge(votes, models, **options)
-    if output:
-        write_table(result.judges, output)
+    save_table(result.judges, output)
     if plot:
-        save_chart(plot_judges(result), plot)
+        from splitvote.reporting.charts.judges import plot_judges
+
+        save_plot(plot_judges(result), plot)
     show(result, as_json)

@@ -1,5 +1,6 @@
 """The ``splitvote`` command."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -39,13 +40,31 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         return import_module(f"splitvote.cli.{name}").command if name in COMMANDS else None
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            for nearest in get_close_matches(args[0], COMMANDS, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest!r}?")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
+        if hasattr(sys.stdout, "reconfigure"):  # Not every terminal can show every name.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except InputError as error:
-            from splitvote.core.text import printable
+            message = str(error)
+        except BrokenPipeError:
+            raise  # Click ends quietly.
+        except OSError as error:
+            place = error.filename or "The output"
+            message = f"{place}: {error.strerror or error}. Check the path and the free space."
+        except MemoryError:
+            message = "There is not enough memory. Use a smaller input, or ask for less."
+        from splitvote.core.text import printable
 
-            raise BadInput("\n".join(map(printable, str(error).split("\n")))) from None
+        raise BadInput("\n".join(map(printable, message.split("\n"))))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

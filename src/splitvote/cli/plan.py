@@ -13,7 +13,7 @@ from splitvote.cli.options import (
     seed_option,
     votes_input,
 )
-from splitvote.cli.output import json_option, show
+from splitvote.cli.output import check_names, json_option, save_plot, save_table, show
 
 
 @click.command(
@@ -74,16 +74,11 @@ def command(
         raise click.UsageError("A plan is for one measure. Give -m once, and run it for each.")
     votes, models = inputs.votes(), inputs.models(predictions, logits=logits)
     inputs.protect(output, plot)
+    check_names(output, plot=plot)
+    result = plan(votes, models, measure=measure[0] if measure else "accuracy", **options)
+    save_table(result.designs, output)
     if plot:
         from splitvote.reporting.charts.plan import plot_plan
-        from splitvote.reporting.charts.style import chart_format, save_chart
 
-        chart_format(plot)
-    result = plan(votes, models, measure=measure[0] if measure else "accuracy", **options)
-    if output:
-        from splitvote.io.writers import write_table
-
-        write_table(result.designs, output)
-    if plot:
-        save_chart(plot_plan(result), plot)
+        save_plot(plot_plan(result), plot)
     show(result, as_json)

@@ -6,7 +6,7 @@ import click
 
 from splitvote.cli.number_lists import NumberList
 from splitvote.cli.options import plot_option, seed_option
-from splitvote.cli.output import json_option, show
+from splitvote.cli.output import check_names, json_option, save_plot, save_table, show
 
 
 @click.command("sweep", context_settings={"show_default": True})
@@ -42,16 +42,11 @@ def command(output: str | None, plot: str | None, as_json: bool, **options: Any)
     """
     from splitvote.planning.sweep import sweep
 
+    check_names(output, plot=plot)
+    result = sweep(**options)
+    save_table(result.cells, output)
     if plot:
-        from splitvote.reporting.charts.style import chart_format, save_chart
         from splitvote.reporting.charts.sweep import plot_sweep
 
-        chart_format(plot)
-    result = sweep(**options)
-    if output:
-        from splitvote.io.writers import write_table
-
-        write_table(result.cells, output)
-    if plot:
-        save_chart(plot_sweep(result), plot)
+        save_plot(plot_sweep(result), plot)
     show(result, as_json)
