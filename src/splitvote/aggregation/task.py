@@ -10,9 +10,15 @@ import numpy as np
 from splitvote.aggregation import multilabel
 from splitvote.aggregation.method import Problem
 from splitvote.aggregation.prior import weighed_prior
-from splitvote.core.alignment import align, align_labels, joint_classes
+from splitvote.core.alignment import (
+    align,
+    align_labels,
+    chance_match_notes,
+    joint_classes,
+    unvoted_class_notes,
+)
 from splitvote.core.coding import recode
-from splitvote.core.errors import check_whole
+from splitvote.core.errors import check_whole, listed
 from splitvote.core.notes import Note, counted, distinct_notes
 from splitvote.core.predictions import Predictions
 from splitvote.core.soft_labels import SoftLabels
@@ -58,7 +64,7 @@ def make_task(votes: Votes | SoftLabels, *, gold: Any, prior: Any, labels: Any, 
         return Task(votes, [task.problems[0] for task in tasks], truths, notes)
     classes = joint_classes(votes, [each for each in (gold, prior) if each is not None])
     task = _single(_widened(votes, classes), gold, prior, labels, seed)
-    return replace(task, notes=distinct_notes(task.notes, _class_notes(votes, len(classes))))
+    return replace(task, notes=distinct_notes(task.notes, _class_notes(votes, classes)))
 
 
 def _widened(votes: Votes | SoftLabels, classes: tuple[Any, ...]) -> Votes | SoftLabels:
@@ -77,6 +83,7 @@ def _single(
     if gold is not None:
         aligned = align_labels(gold, votes)
         known, notes = aligned.decisions, notes + aligned.notes
+        notes += tuple(chance_match_notes(known, votes.soft_labels, gold.source))
     if prior is not None:
         aligned = align(prior, votes)
         chances, prior_notes = weighed_prior(aligned, votes.soft_labels, known)
@@ -88,14 +95,17 @@ def _single(
         code_of = {name: code for code, name in enumerate(votes.classes)}
         codes = np.array([code_of.get(name, votes.n_classes) for name in wide.classes])
         truths, notes = [recode(aligned.decisions, codes)], notes + aligned.notes
+        notes += tuple(unvoted_class_notes(votes.classes, wide.classes))
+        notes += tuple(chance_match_notes(aligned.decisions, wide.soft_labels, labels.source))
     problem = Problem(labelled=votes, gold=known, prior=chances, seed=seed)
     return Task(votes, [problem], truths, notes)
 
 
-def _class_notes(votes: Votes | SoftLabels, n_classes: int) -> list[Note]:
-    notes = []
+def _class_notes(votes: Votes | SoftLabels, classes: tuple[Any, ...]) -> list[Note]:
+    notes, n_classes, voted = [], len(classes), set(votes.classes)
     if added := n_classes - votes.n_classes:
-        message = f"Added {counted(added, 'class')} that only the gold or the prior uses."
+        names = listed([name for name in classes if name not in voted])
+        message = f"Added {counted(added, 'class')} that only the gold or the prior uses ({names})."
         notes.append(Note("classes_added", added, message))
     if votes.level != "nominal":
         message = (

@@ -13,10 +13,11 @@ from splitvote.core.ids import are_positions, locate_ids
 from splitvote.core.labels import class_order, is_no_vote, label_key, label_number, typed_classes
 from splitvote.core.notes import Note, counted
 from splitvote.core.predictions import Predictions
-from splitvote.core.soft_labels import Labelled
+from splitvote.core.soft_labels import Labelled, SoftLabels
 
 ABSENT, UNKNOWN = -1, -2
 
+_MOST_MATCHED = 20_000
 _CLASS_PREFIX = re.compile(r"^class[_. ]?", re.IGNORECASE)
 
 
@@ -154,6 +155,37 @@ def joint_classes(target: Labelled, answers: list[Predictions]) -> tuple[Any, ..
     return tuple(sorted([*target.classes, *extra.values()], key=class_order))
 
 
+def unvoted_class_notes(voted: tuple[Any, ...], classes: tuple[Any, ...]) -> list[Note]:
+    known = set(voted)
+    extra = [name for name in classes if name not in known]
+    message = (
+        f"Nobody voted for {counted(len(extra), 'class')} that the predictions or labels use "
+        f"({listed(extra)}). Check that all files name their classes alike."
+    )
+    return [Note("unvoted_classes", len(extra), message)] if extra else []
+
+
+def chance_match_notes(decisions: np.ndarray, soft: SoftLabels, source: str) -> list[Note]:
+    """Warn where trusted labels fit their own items' votes no better than other items' votes."""
+    rows = np.flatnonzero(decisions >= 0)
+    rows = rows[:: len(rows) // _MOST_MATCHED + 1]
+    if len(rows) < 20 or soft.level not in ("nominal", "ordinal"):
+        return []
+    votes, labels = soft.sparse_matrix[rows], decisions[rows]
+    total = float(votes.sum())
+    if not total or labels.min() == labels.max():
+        return []
+    matched = float(votes[np.arange(len(rows)), labels].sum()) / total
+    chance = float(votes.sum(axis=0)[labels].mean()) / total
+    if matched - chance > 0.05 * (1 - chance):
+        return []
+    message = (
+        f"{source} matches {matched:.0%} of its items' votes, and chance gives {chance:.0%}. "
+        "Check that its rows and its classes line up with the votes'."
+    )
+    return [Note("labels_near_chance", int((decisions >= 0).sum()), message)]
+
+
 def align(answers: Predictions, target: Labelled, skip: np.ndarray | None = None) -> Aligned:
     """Join answers to the target's items and classes, checking the values that are used.
 
@@ -185,7 +217,10 @@ def align_labels(answers: Predictions, target: Labelled, skip: np.ndarray | None
         soft = (aligned.probabilities.max(axis=1) < 1) & (aligned.decisions >= 0)
         if soft.any():
             row = item_rows(answers, target.items)[0][soft.argmax()]
-            raise InputError(f"{answers.place(row)}: this is no label. Give one class an item.")
+            raise InputError(
+                f"{answers.place(row)}: this is a probability, and no label. "
+                "Give one class an item."
+            )
     return Aligned(aligned.decisions, None, aligned.notes)
 
 

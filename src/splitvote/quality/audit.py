@@ -5,7 +5,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from splitvote.core.alignment import align_labels, joint_classes
+from splitvote.core.alignment import (
+    align_labels,
+    chance_match_notes,
+    joint_classes,
+    unvoted_class_notes,
+)
 from splitvote.core.coding import recode
 from splitvote.core.errors import check_share, check_whole
 from splitvote.core.notes import Note, distinct_notes
@@ -103,9 +108,12 @@ def _join(
     answers = {kind: each for kind, each in offered.items() if each is not None}
     source = with_values(source, answers.values())
     classes = joint_classes(source, list(answers.values()))
+    notes = unvoted_class_notes(source.classes, classes)
     source = source if classes == source.classes else source.with_classes(classes)
     aligned = {kind: align_labels(each, source) for kind, each in answers.items()}
-    notes = [note for each in aligned.values() for note in each.notes]
+    for kind, each in aligned.items():
+        notes += each.notes
+        notes += chance_match_notes(each.decisions, source.soft_labels, answers[kind].source)
     return source, {kind: each.decisions for kind, each in aligned.items()}, notes
 
 
