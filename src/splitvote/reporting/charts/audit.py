@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import (
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    PercentFormatter,
+    StrMethodFormatter,
+)
 
 from splitvote.core.errors import InputError
 from splitvote.core.tables import Table
@@ -99,6 +105,8 @@ def _against_votes(ax: Axes | None, table: Table, kinds: np.ndarray) -> Axes:
     ax = style.prepare(ax, height=3.6, grid="y")
     votes = np.asarray(table.column("votes"))
     ax.set(xscale="log", xlabel="Annotator's votes", ylim=(-0.03, 1.03))
+    if votes.max() < 200 * max(votes.min(), 1):  # Powers of ten alone would leave one tick or none.
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_minor_formatter(NullFormatter())
     _points(ax, votes, np.log(votes) / np.log(votes.max()), table, kinds)
     return ax
