@@ -32,7 +32,7 @@ def run_python(arguments, folder, **environment):
     return done.stdout
 
 
-@pytest.mark.parametrize("page", filter(blocks_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(blocks_of, PAGES)], ids=lambda page: page.name)
 def test_a_pages_blocks_run_in_order(page, tmp_path):
     shell = "__import__('subprocess').run(['bash', '-euo', 'pipefail', '-c', {!r}], check=True)\n"
     script = "".join(

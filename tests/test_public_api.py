@@ -127,7 +127,7 @@ def test_the_public_surface_is_the_pinned_one():
 
 
 @pytest.mark.parametrize(
-    "path, command", commands(), ids=lambda each: each if isinstance(each, str) else ""
+    "path, command", [*commands()], ids=lambda each: each if isinstance(each, str) else ""
 )
 def test_every_help_has_an_example(path, command):
     assert command.hidden or re.search(r"Example:\s+.*(splitvote|peerannot)", command.help)

@@ -130,3 +130,8 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, fault):
         draft.write_text("half")
         raise fault
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.txt", "old")]
+
+
+def test_a_named_pandas_index_is_a_column():
+    frame = pd.DataFrame({"item": ["a", "b"], "annotator": [1, 1], "label": ["x", "y"]})
+    assert as_rows(sv.Votes.from_frame(frame.set_index("item"))) == [("a", 1, "x"), ("b", 1, "y")]

@@ -219,7 +219,7 @@ def test_layouts(content, options, expected, save, seen):
         ('{"item": 1, "label": 1}\n{"item": 2, "lab', "line 2, column"),
         ("item,rater,label\n", "no rows"),
         ("", "empty"),
-        ("[" * 5000, "100 levels"),
+        ("[" * 5000 + "]" * 5000, "100 levels"),
         ("[" * 200 + "]" * 200, "100 levels"),
     ],
 )

@@ -85,6 +85,12 @@ def test_charts_draw_on_the_given_axes(name):
     assert ax.has_data() and ax.get_xlabel()
 
 
+def test_results_and_charts_show_in_a_notebook():
+    report = sv.report(COUNTS, {"<b>": TOP}, resamples=0)
+    assert "<table>" in report._repr_html_() and "<b>" not in report._repr_html_()
+    assert sv.plots.plot_scores(report)._repr_png_().startswith(b"\x89PNG")
+
+
 def test_the_demo_reverses_and_its_command_repeats_it(run, tmp_path):
     folder = tmp_path / "my demo"
     printed = run("demo", "-o", folder).stdout

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -99,7 +98,8 @@ def _text_argsort(texts: Any) -> np.ndarray:
     """Sort by the first eight bytes that differ, as numbers, and compare text only on a tie."""
     import polars as pl
 
-    shared = len(commonprefix([texts.min(), texts.max()]))  # noqa: RUF071  (not paths)
+    first, last = texts.min(), texts.max()
+    shared = next((at for at, letter in enumerate(first) if letter != last[at]), len(first))
     heads = (
         texts[start : start + 2**18].str.slice(shared, 8).cast(pl.Binary).to_numpy().astype("S8")
         for start in range(0, len(texts), 2**18)

@@ -7,6 +7,8 @@ from typing import Any
 
 from rich.cells import cell_len
 
+_WIDEST_CELL = 60
+
 # Control characters could drive a terminal, and direction marks could reorder a line.
 _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -16,6 +18,11 @@ _UNPRINTABLE = re.compile(
 def printable(text: Any) -> str:
     """Show control characters as escapes, so that users' text stays text."""
     return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], str(text))
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut long text in the middle, since names often differ only at one end."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 
 def cell_text(value: Any) -> str:
@@ -46,6 +53,8 @@ def interval_text(value: float, low: float, high: float, *, signed: bool = False
 def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     """Lay out a table in columns, with numbers on the right."""
     lines = [[printable(name) for name in header], *([cell_text(v) for v in row] for row in rows)]
+    for line in lines:  # One long name must not push every figure off the screen.
+        line[:-1] = [shortened(text, _WIDEST_CELL) for text in line[:-1]]
     for column in range(len(header)):
         width = max(cell_len(line[column]) for line in lines)
         numeric = any(type(row[column]) in (int, float) for row in rows)

@@ -66,6 +66,8 @@ class Votes(Labelled):
         """
         import narwhals.stable.v2 as nw
 
+        if hasattr(frame, "iloc") and any(frame.index.names):
+            frame = frame.reset_index(drop=not set(frame.index.names).isdisjoint(frame.columns))
         try:
             table = nw.from_native(frame, eager_only=True)
         except (TypeError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from warnings import catch_warnings, filterwarnings
@@ -11,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from splitvote.core.errors import InputError
-from splitvote.core.text import printable
+from splitvote.core.text import printable, shortened
 from splitvote.io.atomic import PathLike, replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers repeat the
@@ -33,14 +34,27 @@ _SAVING: Any = {"svg.hashsalt": "splitvote", "svg.fonttype": "none"}
 _NO_DATE = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def new_figure(height: float = 3.0, width: float = WIDTH) -> Figure:
+class _Figure(Figure):
+    """Shows itself in a notebook, which only pyplot's figures otherwise do."""
+
+    def _repr_png_(self) -> bytes:
+        drawn = BytesIO()
+        with saving():
+            self.savefig(drawn, format="png", dpi=110)
+        return drawn.getvalue()
+
+
+def new_figure(height: float = 3.0, width: float = WIDTH) -> _Figure:
     """A figure that pyplot knows nothing of."""
-    return Figure(figsize=(width, height), layout="constrained")
+    return _Figure(figsize=(width, height), layout="constrained")
 
 
 def prepare(ax: Axes | None, height: float = 3.0, grid: str | None = "x") -> Axes:
     """Style the given Axes, or those of a new figure. ``grid`` is the axis that gets grid lines."""
-    ax = new_figure(height).add_subplot() if ax is None else ax
+    if ax is None:
+        figure = new_figure(height)
+        ax = figure.add_subplot()
+        vars(ax)["_repr_png_"] = figure._repr_png_  # So that a notebook shows what a chart returns.
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(color=GREY, labelcolor=INK, labelsize=10)
@@ -52,10 +66,7 @@ def prepare(ax: Axes | None, height: float = 3.0, grid: str | None = "x") -> Axe
 
 def label_text(value: Any, most: int = 28) -> str:
     """A user's text for a chart: never read as mathematics, and cut in the middle if long."""
-    text = printable(value)
-    if len(text) > most:
-        text = f"{text[: most // 2]}…{text[-(most - most // 2 - 1) :]}"
-    return text.replace("$", r"\$")
+    return shortened(printable(value), most).replace("$", r"\$")
 
 
 @contextmanager
