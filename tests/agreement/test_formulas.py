@@ -9,7 +9,7 @@ from pytest import approx
 
 import splitvote as sv
 from splitvote.agreement import pairs
-from splitvote.agreement.alpha import alpha_from_sums, observed_disagreement, plain_alpha_terms
+from splitvote.agreement.alpha import plain_alpha_terms
 from splitvote.agreement.choices import choose
 from splitvote.agreement.coefficients import COEFFICIENTS
 from splitvote.agreement.distances import alpha_distance
@@ -104,9 +104,7 @@ def test_alpha_adds_up_over_partitions(ratings, level):
     parts = [Panels.of(source.take_items(rows)) for rows in np.split(np.arange(40), [1, 17])]
     totals = sum(part.totals for part in parts)
     distance = alpha_distance(source, level, totals)
-    observed = sum(observed_disagreement(part, distance) for part in parts)
     wanted = values(source, level=level)["krippendorff_alpha"]
-    assert alpha_from_sums(observed, totals, distance) == approx(wanted, abs=1e-12)
     sums = np.hstack([plain_alpha_terms(part, distance, totals) for part in parts]).sum(axis=1)
     assert 1 - sums[0] / sums[1] == approx(wanted, abs=1e-12)
 

@@ -102,7 +102,7 @@ def test_text_never_becomes_a_formula(tmp_path):
 
 def test_cells_of_each_type():
     table = sv.Table({"a": [("x", "y"), ()], "b": np.array([np.nan, 0.1]), "c": [True, None]})
-    assert writers.csv_text(table) == 'a,b,c\n"x|y",,true\n,0.1,\n'
+    assert "".join(writers.csv_blocks(table)) == 'a,b,c\n"x|y",,true\n,0.1,\n'
 
 
 @pytest.mark.parametrize(
@@ -124,6 +124,6 @@ def test_large_tables_are_written_as_small_ones_are(monkeypatch):
     size = len(AWKWARD)
     numbers = np.where(np.arange(size) % 3, np.arange(size) / 7, np.nan)
     table = sv.Table({"a": AWKWARD, "b": numbers, "c": np.arange(size), "d": numbers > 1})
-    expected = writers.csv_text(table)
+    expected = "".join(writers.csv_blocks(table))
     monkeypatch.setattr(writers, "LARGE_CELLS", 0)
-    assert writers.csv_text(table) == expected
+    assert "".join(writers.csv_blocks(table)) == expected

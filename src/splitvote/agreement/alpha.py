@@ -1,25 +1,14 @@
 """Krippendorff's alpha, from sums that add up over any partition of the items.
 
-Add up ``Panels.of(part).totals``, build ``alpha_distance`` from them, add up
-``observed_disagreement`` under it, and finish with ``alpha_from_sums``.
+Add up ``Panels.of(part).totals``, build ``alpha_distance`` from them, and add up
+``plain_alpha_terms`` under it. Alpha is 1 − observed / expected.
 """
 
 import numpy as np
 
 from splitvote.agreement.distances import Distance, Ordinal
 from splitvote.agreement.panels import Panels
-from splitvote.core.arrays import entry_rows, ratio
-
-
-def observed_disagreement(panels: Panels, distance: Distance) -> float:
-    """The sum over the pairable votes of their mean distance to their item's other votes."""
-    return float((panels.sizes * panels.disagreement(distance)).sum())
-
-
-def alpha_from_sums(observed: float, totals: np.ndarray, distance: Distance) -> float:
-    """Alpha, or NaN if the pairable votes do not vary."""
-    expected = ratio((totals * distance.to_totals(totals)).sum(), totals.sum() - 1)
-    return float(1 - ratio(observed, expected))
+from splitvote.core.arrays import entry_rows
 
 
 def plain_alpha_terms(

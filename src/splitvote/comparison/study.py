@@ -11,8 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from splitvote.comparison.multilabel import align_multilabel, membership
-from splitvote.core.alignment import Aligned, align, align_labels, joint_classes
-from splitvote.core.errors import InputError, listed
+from splitvote.core.alignment import (
+    Aligned,
+    align,
+    align_labels,
+    joint_classes,
+    unvoted_class_notes,
+)
+from splitvote.core.errors import InputError
 from splitvote.core.notes import Note, counted, distinct_notes
 from splitvote.core.predictions import Predictions
 from splitvote.core.soft_labels import SoftLabels
@@ -140,16 +146,6 @@ def _run(aligned: Aligned, task: str, n_classes: int, threshold: float) -> Run:
     return Run(codes, label_matrix(codes, n_classes), table)
 
 
-def unvoted_class_notes(voted: tuple[Any, ...], classes: tuple[Any, ...]) -> list[Note]:
-    known = set(voted)
-    extra = [name for name in classes if name not in known]
-    message = (
-        f"Nobody voted for {counted(len(extra), 'class')} that the predictions or labels use "
-        f"({listed(extra)}). Check that all files name their classes alike."
-    )
-    return [Note("unvoted_classes", len(extra), message)] if extra else []
-
-
 def _common_rows(
     keep: np.ndarray, lacking: list[tuple[str, str, np.ndarray]]
 ) -> tuple[np.ndarray, list[Note]]:
@@ -185,12 +181,12 @@ def join_study(
     wanted = np.ones(votes.n_items, dtype=bool) if weights is None else weights > 0
     all_labelled = multilabel and votes.level != "set"
     unvoted = ~wanted if all_labelled else votes.soft_labels.totals == 0
-    lacking = [("unlabelled_items", "that have no vote", unvoted)]
+    lacking = [("unlabelled_items", "without a vote", unvoted)]
 
     def joined(given: Predictions, how: Any, code: str, what: str) -> Run:
         aligned = how(given, votes, skip=unvoted | ~wanted)
         notes.extend(aligned.notes)
-        lacking.append((code, f"that have no {what} in {given.source}", aligned.decisions < 0))
+        lacking.append((code, f"without a {what} in {given.source}", aligned.decisions < 0))
         return _run(aligned, task, votes.n_classes, threshold)
 
     hard = None

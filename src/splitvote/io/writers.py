@@ -107,11 +107,6 @@ def csv_blocks(table: Table, separator: str = ",") -> Iterator[str]:
             yield "\n".join(map(separator.join, rows)) + "\n"
 
 
-def csv_text(table: Table) -> str:
-    """The table as CSV, for standard output."""
-    return "".join(csv_blocks(table))
-
-
 def _json_lines(table: Table) -> Iterator[str]:
     for block in _blocks(table):
         yield from (json.dumps(row, ensure_ascii=False) for row in block.to_dicts())

@@ -26,8 +26,8 @@ from splitvote.comparison.scoring import (
     resampled_values,
     scorecards,
 )
-from splitvote.comparison.study import Study, join_study, unvoted_class_notes
-from splitvote.core.alignment import unvoted_classes
+from splitvote.comparison.study import Study, join_study
+from splitvote.core.alignment import unvoted_class_notes, unvoted_classes
 from splitvote.core.errors import InputError, check_share
 from splitvote.core.labels import class_order
 from splitvote.core.notes import distinct_notes

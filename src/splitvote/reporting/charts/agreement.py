@@ -13,7 +13,7 @@ from splitvote.agreement.result import Agreement, well_founded
 from splitvote.core.errors import InputError
 from splitvote.core.notes import counted
 from splitvote.core.tables import Table
-from splitvote.reporting.charts.style import BLUE, FAINT, GREY, INK, label_text, prepare
+from splitvote.reporting.charts.style import BLUE, FAINT, GREY, INK, label_text, name_rows, prepare
 
 _MOST_CLASSES = 20
 _MOST_IN_A_GRID = 20
@@ -64,13 +64,6 @@ def draw_intervals(ax: Axes, table: Table, positions: Any, colour: str, **marks:
     """Draw a table's ``value``, ``low`` and ``high`` across, at the given heights."""
     ax.hlines(positions, table.column("low"), table.column("high"), color=colour, linewidth=2)
     ax.plot(table.column("value"), positions, "o", color=colour, clip_on=False, **marks)
-
-
-def name_rows(ax: Axes, names: Sequence[str]) -> None:
-    """Label rows 0, 1, ... from the top."""
-    ax.set_yticks(range(len(names)), names)
-    ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
 
 
 def say_nothing_to_draw(ax: Axes, reason: str) -> Axes:

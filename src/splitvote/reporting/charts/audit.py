@@ -1,7 +1,7 @@
 """Charts of an audit: the annotators, the items, and one annotator's confusion matrix."""
 
 from collections import Counter
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ def plot_annotators(result: Audit, *, ax: Axes | None = None) -> Axes:
     else:
         ax = _against_votes(ax, table, kinds)
     if (kinds != "not flagged").any():
-        _legend(ax)
+        style.legend_above(ax, columns=3)
     return ax
 
 
@@ -84,7 +84,8 @@ def _short_names(ids: Any) -> list[str]:
     """Long ids lose what they all share, such as a mail domain, so that they stay distinct."""
     names = [str(each) for each in ids]
     if len(names) > 1 and max(map(len, names)) > _LONGEST_NAME:
-        tail = len(commonprefix([name[::-1] for name in names]))  # noqa: RUF071
+        backwards = zip(*map(reversed, names), strict=False)
+        tail = sum(1 for _ in takewhile(lambda letters: len(set(letters)) == 1, backwards))
         names = [f"{name[:-tail]}…" for name in names] if tail > 3 else names
     return [style.label_text(name, _LONGEST_NAME) for name in names]
 
@@ -151,7 +152,7 @@ def plot_items(result: Audit, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    _legend(ax, columns=3 if len(share) < 10_000 else 2)
+    style.legend_above(ax, columns=3 if len(share) < 10_000 else 2)
     return ax
 
 
@@ -198,20 +199,6 @@ def plot_confusion(result: Audit, annotator: Any, *, ax: Axes | None = None) -> 
         xlabel=f"Label from {style.label_text(annotator, 20)}", ylabel=f"The others' class{part}"
     )
     return ax
-
-
-def _legend(ax: Axes, columns: int = 3) -> None:
-    ax.legend(
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=columns,
-        frameon=False,
-        fontsize=9,
-        handlelength=1,
-        handletextpad=0.4,
-        columnspacing=1,
-        borderaxespad=0.2,
-    )
 
 
 def _say(ax: Axes | None, message: str) -> Axes:

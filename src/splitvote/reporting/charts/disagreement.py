@@ -13,11 +13,17 @@ from splitvote.core.errors import InputError
 from splitvote.reporting.charts.evaluation import (
     draw_intervals,
     draw_model_lines,
-    legend_above,
-    name_rows,
     rows_height,
 )
-from splitvote.reporting.charts.style import BLUE, GREY, INK, label_text, prepare
+from splitvote.reporting.charts.style import (
+    BLUE,
+    GREY,
+    INK,
+    label_text,
+    legend_above,
+    name_rows,
+    prepare,
+)
 from splitvote.reporting.rankings import ranked_models, scores_by_model
 
 if TYPE_CHECKING:
@@ -75,7 +81,7 @@ def plot_ceilings(result: Report, *, ax: Axes | None = None) -> Axes:
             ax, [ordered[i][1] for i in at], at, 0, color=colour, marker=marker
         )
     name_rows(ax, [name for name, _, _ in ordered])
-    legend_above(ax, list(handles.values()), list(handles), 3)
+    legend_above(ax, list(handles.values()), list(handles), columns=3)
     *others, (_, last, _) = ordered
     lowest, highest = others[-1][1].value, others[0][1].value
     if last.get("name") == "commonest_class" and lowest - last.value > 2 * (highest - lowest) > 0:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from splitvote.comparison.result import VIEW_NAMES, Evaluation
 from splitvote.comparison.study import HARD, SOFT
@@ -20,6 +20,8 @@ from splitvote.reporting.charts.style import (
     MARKERS,
     ORANGE,
     label_text,
+    legend_above,
+    name_rows,
     new_figure,
     prepare,
 )
@@ -34,29 +36,6 @@ MOST_PAIRS = 10
 MOST_CLASSES = 12
 MOST_NAMED_ANNOTATORS = 20
 _TNORM_NAMES = {"godel": "Gödel", "product": "product", "lukasiewicz": "Łukasiewicz"}
-
-
-def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str], columns: int = 2) -> None:
-    ax.legend(
-        handles,
-        labels,
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=columns,
-        frameon=False,
-        fontsize=9.5,
-        borderaxespad=0.1,
-        columnspacing=1,
-        handletextpad=0.3,
-    )
-
-
-def name_rows(ax: Axes, names: Sequence[str]) -> None:
-    """Label the rows of a chart, with the first at the top."""
-    ax.set_yticks(range(len(names)), names)
-    ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
-    ax.xaxis.set_major_locator(MaxNLocator(5))
 
 
 def draw_intervals(ax: Axes, rows: Sequence[Row], at: Any, series: int, **style: Any) -> Any:
@@ -183,7 +162,7 @@ def plot_tnorm_drift(
             reversed(_TNORM_NAMES), (ORANGE, INK, BLUE), "<o>", strict=True
         )
     ]
-    legend_above(ax, handles, list(reversed(_TNORM_NAMES.values())), 3)
+    legend_above(ax, handles, list(reversed(_TNORM_NAMES.values())), columns=3)
     name_rows(ax, [label_text(classes[at], 22) for at in shown])
     ax.xaxis.set_major_formatter(PercentFormatter())
     ax.set_xlabel(f"implied positives against the votes\n({label_text(model)})")
@@ -220,7 +199,7 @@ def plot_annotator_verdicts(
     if not named:
         ax.set_yticks([])
         ax.set_ylabel(f"the {len(rows)} busiest annotators" if len(rows) == 200 else "annotators")
-    legend_above(ax, handles, labels, 3)
+    legend_above(ax, handles, labels, columns=3)
     ax.set_xlabel(f"accuracy of {label_text(a, 18)} − {label_text(b, 18)}")
     return ax
 

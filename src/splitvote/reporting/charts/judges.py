@@ -7,7 +7,7 @@ from splitvote.comparison.judge_contest import PASS_MARK
 from splitvote.comparison.judge_result import JudgeAssessment, worth_text
 from splitvote.core.errors import check_choice
 from splitvote.core.tables import Table
-from splitvote.reporting.charts.agreement import draw_intervals, name_rows, say_nothing_to_draw
+from splitvote.reporting.charts.agreement import draw_intervals, say_nothing_to_draw
 from splitvote.reporting.charts.style import (
     BLUE,
     COLOURS,
@@ -18,6 +18,8 @@ from splitvote.reporting.charts.style import (
     ORANGE,
     SKY,
     label_text,
+    legend_above,
+    name_rows,
     prepare,
 )
 
@@ -42,7 +44,7 @@ def plot_judges(result: JudgeAssessment, *, ax: Axes | None = None) -> Axes:
     ax.set_xlim(0, 1)
     ax.set_xticks([0, 0.25, 0.5, 0.75, 1])
     ax.set_xlabel(f"A winning rate of {PASS_MARK} passes (ε = {result.settings.epsilon:g})")
-    _legend_above(ax)
+    legend_above(ax)
     return ax
 
 
@@ -58,7 +60,7 @@ def plot_judge_agreement(result: JudgeAssessment, *, ax: Axes | None = None) -> 
     name_rows(ax, [label_text(row.model, 20) for row in models])
     ax.set_xlim(min(ax.get_xlim()[0], 0), 1.03)
     ax.set_xlabel("Agreement corrected for chance")
-    _legend_above(ax)
+    legend_above(ax)
     return ax
 
 
@@ -107,17 +109,3 @@ def plot_judge_worth(
 def _shares(curve: Table, result: JudgeAssessment, model: str) -> bool:
     own = result.worth_curve.where(model=model)
     return len(own) == len(curve) and np.allclose(own.column("value"), curve.column("value"))
-
-
-def _legend_above(ax: Axes) -> None:
-    ax.legend(
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=2,
-        frameon=False,
-        fontsize=9,
-        borderaxespad=0.1,
-        columnspacing=1,
-        handletextpad=0.4,
-        handlelength=1.2,
-    )

@@ -1,6 +1,6 @@
 """The look that all charts share, and how they are saved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -10,6 +10,7 @@ from warnings import catch_warnings, filterwarnings
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from splitvote.core.errors import InputError
 from splitvote.core.text import printable, shortened
@@ -62,6 +63,30 @@ def prepare(ax: Axes | None, height: float = 3.0, grid: str | None = "x") -> Axe
     if grid:
         ax.grid(axis=grid, color=FAINT)  # type: ignore[arg-type]
     return ax
+
+
+def legend_above(ax: Axes, *handles_and_labels: Any, columns: int = 2) -> None:
+    """Put the legend over the chart, where it hides no data."""
+    ax.legend(
+        *handles_and_labels,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize=9.5,
+        borderaxespad=0.1,
+        columnspacing=1,
+        handlelength=1.4,
+        handletextpad=0.4,
+    )
+
+
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Label rows 0, 1, ... from the top."""
+    ax.set_yticks(range(len(names)), names)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
 
 
 def label_text(value: Any, most: int = 28) -> str:
