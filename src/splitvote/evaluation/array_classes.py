@@ -1,6 +1,5 @@
 """The classes of bare arrays of labels, which come with no list of them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,12 +22,12 @@ class LabelColumn:
     def labels(self) -> list[Any]:
         return self.coded.distinct.tolist()
 
-    def codes(self, classes: Sequence[Any]) -> np.ndarray:
+    def codes(self, classes: list[Any]) -> np.ndarray:
         """Each row's class. A missing label, or a −1 that is no class, gives −1."""
+        if self.labels == classes:
+            return self.coded.codes
         code_of = {-1: -1} | {name: code for code, name in enumerate(classes)}
         new_codes = np.array([code_of.get(label, -2) for label in self.labels], dtype=np.int32)
-        if np.array_equal(new_codes, np.arange(len(new_codes))):
-            return self.coded.codes
         codes = recode(self.coded.codes, new_codes)
         if (new_codes == -2).any():
             row = int(codes.argmin())

@@ -8,7 +8,7 @@ from splitvote.evaluation.pairs import cells_from_sums
 
 # Smaller inputs take the checks and `Pair.class_cells`, the plain twins of this loop.
 LEAST_CELLS = 4_000_000
-_CELLS_A_JOB = 640_000
+_CELLS_A_JOB = 1_250_000
 _ROWS_A_LANE = 16
 
 

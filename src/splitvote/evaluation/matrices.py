@@ -16,10 +16,10 @@ FEW_CLASSES = 32
 
 def label_matrix(codes: np.ndarray, n_classes: int) -> sparse.csr_array:
     """Labels as a matrix that stores one entry an item, and none for a code of −1."""
-    labelled = codes >= 0
-    starts = np.zeros(len(codes) + 1, dtype=np.int32 if len(codes) < 2**31 else np.int64)
-    np.cumsum(labelled, out=starts[1:])
-    columns = codes if starts[-1] == len(codes) else codes[labelled]
+    columns, starts = codes, np.arange(len(codes) + 1, dtype=np.int32)
+    if codes.min(initial=0) < 0:
+        columns = codes[codes >= 0]
+        np.cumsum(codes >= 0, out=starts[1:])
     return sparse.csr_array((np.ones(len(columns)), columns, starts), (len(codes), n_classes))
 
 
@@ -32,8 +32,15 @@ def entries_at(matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndar
     return np.asarray(matrix[rows, columns]).ravel() if len(rows) else np.empty(0)
 
 
+def _are_labels(matrix: sparse.csr_array) -> bool:
+    """Whether each row stores exactly one entry."""
+    return matrix.nnz == matrix.shape[0] and bool((matrix.indptr[1:] > matrix.indptr[:-1]).all())
+
+
 def entrywise_product(a: Matrix, b: Matrix) -> Matrix:
     """The product, which is sparse if either side is."""
+    if sparse.issparse(a) and sparse.issparse(b) and _are_labels(a) and _are_labels(b):
+        return with_entries(a, a.data * b.data * (a.indices == b.indices))
     if sparse.issparse(a) == sparse.issparse(b):
         return a * b
     few, full = (a, b) if sparse.issparse(a) else (b, a)
