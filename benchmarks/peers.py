@@ -17,7 +17,7 @@ import numpy as np
 from common import print_table
 from peer_jobs import JOBS, distributions
 
-WARM_SECONDS, MOST_WARM_CALLS = 3, 15
+WARM_SECONDS, MOST_WARM_CALLS = 3, 200
 
 
 def timed(call):
