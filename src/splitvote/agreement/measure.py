@@ -55,7 +55,7 @@ def measure_agreement(
         confidence: The level of the intervals.
         seed: Fixes the resamples.
 
-    Example:
+    Examples:
         >>> import splitvote as sv
         >>> counts = sv.SoftLabels.from_counts([[3, 0], [0, 2], [1, 1]])
         >>> sv.measure_agreement(counts, coefficients="krippendorff_alpha").agreement[0].value

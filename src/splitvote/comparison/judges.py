@@ -56,7 +56,7 @@ def assess_judge(
         confidence: The level of the intervals.
         seed: Fixes the resamples, and the panels behind the worth curve.
 
-    Example:
+    Examples:
         >>> import splitvote as sv
         >>> truth = {item: item % 3 for item in range(60)}
         >>> votes = {item: {"ann": k, "bo": k, "cy": k} for item, k in truth.items()}

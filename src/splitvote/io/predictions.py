@@ -45,7 +45,7 @@ def read_predictions(
         classes: The classes of probability columns that have no names.
         logits: The numbers are logits.
 
-    Example:
+    Examples:
         >>> read_predictions({"item": ["a", "b"], "p_cat": [0.9, 0.2], "p_dog": [0.1, 0.8]})
         Predictions(probabilities for 2 items)
     """

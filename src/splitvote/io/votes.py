@@ -78,7 +78,7 @@ def read_votes(
     Raises:
         InputError: The input is broken or ambiguous. The message names the option to pass.
 
-    Example:
+    Examples:
         >>> read_votes({"item": [1, 1, 2], "rater": ["a", "b", "a"], "label": ["x", "y", "x"]})
         Votes(3 votes on 2 items by 2 annotators, classes 'x', 'y')
     """

@@ -67,7 +67,7 @@ def plan(
     Returns:
         The designs, the choices among them and a sentence of advice.
 
-    Example:
+    Examples:
         >>> from splitvote import simulate_biased_annotator
         >>> pilot = simulate_biased_annotator(n_items=500, n_annotators=3)
         >>> result = plan(pilot.votes, pilot.models, difference=0.02)

@@ -115,7 +115,7 @@ def sweep(
     Returns:
         The hard and soft differences, the verdicts and each t-norm's drift.
 
-    Example:
+    Examples:
         >>> [cell.outcome for cell in sweep(bias=[0, 0.3], ambiguous=0.4).cells]
         ['undecided', 'reverses']
     """

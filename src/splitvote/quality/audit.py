@@ -51,7 +51,7 @@ def audit(
         confidence: The level of the intervals, and the chance that no honest annotator is flagged.
         seed: Settles which repeated vote counts, and the order of items with equal gain.
 
-    Example:
+    Examples:
         >>> import splitvote as sv
         >>> counts = sv.SoftLabels.from_counts([[9, 0], [10, 10], [1, 1]])
         >>> [row.status for row in sv.audit(counts).items]

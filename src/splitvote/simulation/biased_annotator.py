@@ -105,7 +105,7 @@ def simulate_biased_annotator(
     Returns:
         The crowd's votes, the biased labels, the two models and the true chances.
 
-    Example:
+    Examples:
         >>> study = simulate_biased_annotator(bias=0.2)
         >>> a, b = study.accuracies
         >>> a.hard > b.hard and a.soft < b.soft

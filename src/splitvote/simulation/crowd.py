@@ -71,7 +71,7 @@ def simulate_crowd(
     Returns:
         The votes, the truth and whatever else was drawn.
 
-    Example:
+    Examples:
         >>> crowd = simulate_crowd("discrete-difficulty", n_items=100, n_annotators=30, feedback=5)
         >>> crowd.votes.n_votes
         500

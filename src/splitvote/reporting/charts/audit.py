@@ -42,7 +42,7 @@ def plot_annotators(result: Audit, *, ax: Axes | None = None) -> Axes:
     Up to 25 annotators are named and have intervals. More are points: against their votes if
     those differ tenfold, and otherwise in order.
 
-    Example:
+    Examples:
         >>> import splitvote as sv
         >>> votes = sv.Votes.from_matrix([[0, 0, 1], [1, 1, 1], [0, 0, 0]])
         >>> ax = plot_annotators(sv.audit(votes))
@@ -133,7 +133,7 @@ def _points(ax: Axes, x: np.ndarray, across: np.ndarray, table: Table, kinds: np
 def plot_items(result: Audit, *, ax: Axes | None = None) -> Axes:
     """Draw how many items have each share of votes for their leading class, by status.
 
-    Example:
+    Examples:
         >>> import splitvote as sv
         >>> ax = plot_items(sv.audit([[9, 0], [10, 10], [1, 1]]))
     """
@@ -161,7 +161,7 @@ def plot_confusion(result: Audit, annotator: Any, *, ax: Axes | None = None) -> 
 
     Of more than ten classes, the ten in which they err most are shown.
 
-    Example:
+    Examples:
         >>> import splitvote as sv
         >>> votes = sv.Votes.from_matrix([[0, 0, 1], [1, 1, 1], [0, 0, 0]])
         >>> ax = plot_confusion(sv.audit(votes), 2)
