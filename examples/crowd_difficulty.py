@@ -28,7 +28,9 @@ print(crowd)
 # The votes on each item, the difficulties, and a good and a bad annotator's confusion matrices.
 
 # %%
-sv.plots.plot_crowd(crowd).savefig("crowd.png")
+chart = sv.plots.plot_crowd(crowd)
+chart.savefig("crowd.png")
+chart
 
 # %% [markdown]
 # ## Aggregate

@@ -61,7 +61,9 @@ print(title, votes, sep="\n")
 # %%
 report = sv.report(votes, models, labels=labels, title=title)
 print(report.agreement, report.confused_classes[:3], sep="\n\n")
-sv.plots.plot_disagreement(report).figure.savefig("disagreement.png")
+chart = sv.plots.plot_disagreement(report).figure
+chart.savefig("disagreement.png")
+chart
 
 # %% [markdown]
 # ## Does the verdict survive?
@@ -73,7 +75,9 @@ sv.plots.plot_disagreement(report).figure.savefig("disagreement.png")
 # %%
 print(report.scores.where(measure="accuracy").select("model", "reference", "output", "value"))
 print(report.verdicts.select("a", "b", "outcome", "soft_winner", "decided_differently"))
-sv.plots.plot_differences(report).figure.savefig("differences.png")
+chart = sv.plots.plot_differences(report).figure
+chart.savefig("differences.png")
+chart
 
 # %% [markdown]
 # ## How much room is left?
@@ -83,7 +87,9 @@ sv.plots.plot_differences(report).figure.savefig("differences.png")
 
 # %%
 print(report.ceilings)
-sv.plots.plot_ceilings(report).figure.savefig("ceilings.png")
+chart = sv.plots.plot_ceilings(report).figure
+chart.savefig("ceilings.png")
+chart
 
 # %% [markdown]
 # ## Are the probabilities right?
