@@ -147,8 +147,9 @@ class Evaluation(Result):
         if self.annotator_verdicts:
             yield self._annotator_section(self.annotator_verdicts, level)
         if self.settings.resamples:
+            panel = ", and others of the annotators" * (self.settings.resample != "items")
             starred = " * marks a clear difference (Holm-adjusted)." * bool(len(self.differences))
             yield (
                 f"Intervals are at {self.settings.confidence * 100:g}%, from "
-                f"{self.settings.resamples:,} resamples of {self.settings.resample}.{starred}"
+                f"{self.settings.resamples:,} resamples of the items{panel}.{starred}"
             )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from splitvote.comparison.scoring import MOST_PANEL_RESAMPLES
 from splitvote.core.notes import counted
 from splitvote.reporting import crowd_sections, model_sections, panel_sections
 from splitvote.reporting.document import Block, Grid, Paragraph, Section
@@ -46,9 +47,9 @@ def _method(report: Report) -> Iterator[Block]:
         runs = any(count > 1 for count in report.scores.column("runs"))
         yield Paragraph(
             f"Intervals are at {settings.confidence * 100:g}%. Their standard errors come from "
-            f"{settings.resamples:,} paired resamples of {settings.resample.replace('+', ' and ')}"
-            + ", and from the variation between a model's runs"
-            * runs
+            f"{settings.resamples:,} paired resamples of the items"
+            + f", up to {MOST_PANEL_RESAMPLES} of the annotators" * (settings.resample != "items")
+            + ", and from the variation between a model's runs" * runs
             + f". A difference is clear when its p, adjusted over the pairs by Holm's method, is "
             f"below {1 - settings.confidence:.3g}."
         )
