@@ -105,3 +105,11 @@ def test_the_demo_spares_a_users_files(run, tmp_path):
     (tmp_path / "votes.csv").write_text("mine")
     assert "--force" in run("demo", "-o", tmp_path, status=2).stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_misaligned_labels_and_gold_are_each_warned_of_once():
+    study = sv.simulate_biased_annotator(n_items=2000, n_annotators=5)
+    shifted = np.roll(study.labels, 1)
+    for gold, count in ((None, 1), (shifted, 2)):
+        report = sv.report(study.votes, labels=shifted, gold=gold, resamples=0)
+        assert codes(report).count("labels_near_chance") == count

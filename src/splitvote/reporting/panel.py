@@ -1,6 +1,6 @@
 """What a report adds when it knows who cast each vote."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from splitvote.agreement.measure import measure_agreement
@@ -55,6 +55,10 @@ def examine_panel(
     agreement = measure_agreement(votes, by=["class", "pair"], **options)
     settings = {name: options[name] for name in ("confidence", "seed")}
     audited = audit(votes, gold=gold, labels=labels, **settings)
+    if labels is not None:  # The report checks their alignment itself, for counts too.
+        about_labels = f"{labels.source} matches "
+        kept = [note for note in audited.notes if not note.message.startswith(about_labels)]
+        audited = replace(audited, notes=tuple(kept))
     if not models or votes.votes_per_item.max() < 2:
         return Panel(agreement, audited)
     judges = assess_judge(votes, models, epsilon=epsilon, **options)
